@@ -1,0 +1,1 @@
+"""The SDXL interface on ComfyUI and on diffusers."""

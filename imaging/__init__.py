@@ -1,0 +1,1 @@
+"""Picture reading, preparation and colour."""

@@ -1,0 +1,1 @@
+"""EmoLoRA: block analysis, the adapter, losses, training stages and LoRA files."""

@@ -1,0 +1,41 @@
+"""Between the host's tensors and the pack's pictures."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from ..imaging.types import Mask, Picture
+from ..support.errors import SheenError
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+def to_pictures(image: torch.Tensor) -> list[Picture]:
+    """An IMAGE batch as RGB pictures; an alpha channel is composited on white."""
+    batch = image.detach().float().cpu()
+    if batch.shape[-1] == 4:
+        batch = torch.lerp(torch.ones(()), batch[..., :3], batch[..., 3:])
+    return list(batch.expand(-1, -1, -1, 3).contiguous().numpy())
+
+
+def to_tensor(pictures: Sequence[Picture] | Sequence[Mask]) -> torch.Tensor:
+    """Pictures of one size as an IMAGE batch, or masks as a MASK batch."""
+    return torch.from_numpy(np.stack(pictures).astype(np.float32, copy=False))
+
+
+def paired(first: Sequence[A], second: Sequence[B], first_name: str, second_name: str) -> list[tuple[A, B]]:
+    """Pair two batches in order; a batch of one serves every item of the other."""
+    if len(first) != len(second) and 1 not in (len(first), len(second)):
+        raise SheenError(
+            f"Got {len(first)} pictures in {first_name} and {len(second)} in {second_name}. "
+            "Give the same number of each, or one to use for all."
+        )
+    return [(first[i % len(first)], second[i % len(second)]) for i in range(max(len(first), len(second)))]
+
+
+def to_report(content: Any) -> str:
+    return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)

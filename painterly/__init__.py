@@ -1,0 +1,1 @@
+"""Artist-Inator: painting in a chosen medium and gloss."""

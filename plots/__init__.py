@@ -1,0 +1,1 @@
+"""Charts and labelled sheets, drawn as pictures."""

@@ -1,0 +1,1 @@
+"""SDXL as the methods see it: blocks, noise schedule, UNet and back-end interface."""

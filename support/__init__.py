@@ -1,0 +1,1 @@
+"""Errors, files, progress and libraries that are imported on first use."""

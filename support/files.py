@@ -1,0 +1,40 @@
+"""Writing files so that a failure or a kill never leaves half of one."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import SheenError
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` once the block has filled it."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise SheenError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def check_writable(folder: Path, needed_bytes: int = 0) -> None:
+    """Fail now, not after the long work, if `folder` cannot take `needed_bytes`."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            free = shutil.disk_usage(folder).free
+    except OSError as error:
+        raise SheenError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+    if free < needed_bytes:
+        raise SheenError(f"{folder} has {free / 1e6:.0f} MB free and this needs {needed_bytes / 1e6:.0f} MB.")
