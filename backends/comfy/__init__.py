@@ -1,0 +1,1 @@
+"""The SDXL interface, and LoRA loading, on ComfyUI."""
