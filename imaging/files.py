@@ -1,0 +1,92 @@
+"""Reading pictures as a viewer shows them, and writing them safely."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from ..support.errors import SheenError
+from ..support.files import atomic_write
+from .filters import from_bytes, to_bytes
+from .types import Mask, Picture
+
+MAX_PIXELS = 120_000_000
+
+_TOO_LARGE = f"has more than {MAX_PIXELS // 10**6} megapixels. Scale it down first"
+_DEEP_GREY_WHITE = {"I;16": 65535, "I;16B": 65535, "I;16L": 65535, "I": 65535, "F": 1}
+# Pillow widens these PNG greys to 8 bits but leaves their transparent value as it is in the file.
+_SHALLOW_GREY_STEP = {"L;2": 85, "L;4": 17}
+
+
+def read_picture(path: str | Path) -> tuple[Picture, Mask | None]:
+    """Read upright sRGB colour, and transparency (1 = transparent) if any pixel has some."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
+            with Image.open(path) as image:
+                return _decode(image)
+    except Image.DecompressionBombError as error:
+        raise SheenError(f"{path} {_TOO_LARGE}.") from error
+    except UnidentifiedImageError as error:
+        raise SheenError(f"{path} is not a picture that can be read. Save it as PNG, JPEG, WebP or TIFF.") from error
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises each of these for damaged files
+        raise SheenError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def write_picture(path: str | Path, picture: Picture) -> None:
+    """Write a picture or mask in the format that the suffix names, or as PNG if there is none."""
+    path = Path(path)
+    file_format = picture_format(path)
+    with atomic_write(path) as scratch:
+        Image.fromarray(to_bytes(picture)).save(scratch, file_format, quality=95)
+
+
+def picture_format(path: Path) -> str:
+    """The format that `write_picture` will use. Call it before long work to refuse a bad name early."""
+    file_format = Image.registered_extensions().get(path.suffix.lower() or ".png")
+    if file_format is None or file_format not in Image.SAVE:
+        raise SheenError(f"Cannot write a picture as {path.suffix}. End the name in .png, .jpg, .webp or .tif.")
+    return file_format
+
+
+def _decode(image: Image.Image) -> tuple[Picture, Mask | None]:
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    _widen_transparent_grey(image)
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode in _DEEP_GREY_WHITE:
+        image = _narrow_grey(image)
+    alpha = from_bytes(np.asarray(image.convert("RGBA").getchannel("A"))) if image.has_transparency_data else None
+    return from_bytes(np.asarray(_to_srgb(image))), None if alpha is None or alpha.min() == 1 else 1 - alpha
+
+
+def _widen_transparent_grey(image: Image.Image) -> None:
+    if image.format == "PNG" and image.mode == "L" and "transparency" in image.info:
+        step = _SHALLOW_GREY_STEP.get(getattr(image, "tile")[0][3], 1)  # noqa: B009
+        if image.info["transparency"] * step <= 255:
+            image.info["transparency"] *= step
+
+
+def _narrow_grey(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion to 8 bits clips deep greys instead of scaling them."""
+    values = np.asarray(image)
+    narrow = Image.fromarray(to_bytes(np.divide(values, _DEEP_GREY_WHITE[image.mode], dtype=np.float32)))
+    if "transparency" in image.info:
+        narrow.putalpha(Image.fromarray(values != image.info["transparency"]).convert("L"))
+    narrow.info["icc_profile"] = image.info.get("icc_profile")
+    return narrow
+
+
+def _to_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    image.info.pop("transparency", None)
+    colour = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L"}.get(image.mode, "RGB"))
+    if profile:
+        try:
+            source, srgb = ImageCms.getOpenProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+            return ImageCms.buildTransform(source, srgb, colour.mode, "RGB").apply(colour)
+        except ImageCms.PyCMSError:
+            pass  # viewers ignore a damaged or mismatched profile too
+    return colour.convert("RGB")

@@ -1,0 +1,39 @@
+"""Blurs and gradients that several steps share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..support.libraries import cv2
+from .types import Mask, Picture
+
+
+def to_bytes(picture: Picture) -> NDArray[np.uint8]:
+    return (picture.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def from_bytes(pixels: NDArray) -> Picture:
+    return np.divide(pixels, 255, dtype=np.float32)
+
+
+def grey(picture: Picture) -> Mask:
+    """Rec. 601 luma."""
+    return picture @ np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def blur(values: NDArray, sigma: float) -> NDArray:
+    return cv2.GaussianBlur(values.astype(np.float32, copy=False), (0, 0), sigma)
+
+
+def median(picture: Picture, width: int) -> Picture:
+    return from_bytes(cv2.medianBlur(to_bytes(picture), width))
+
+
+def length(vectors: NDArray) -> NDArray:
+    """The Euclidean length along the last axis."""
+    return np.sqrt(np.einsum("...c,...c->...", vectors, vectors))
+
+
+def steepness(colours: NDArray) -> NDArray:
+    """How much the colour changes from one pixel to the next."""
+    across, down = (cv2.Sobel(colours, cv2.CV_32F, x, 1 - x, scale=1 / 8) for x in (1, 0))
+    return np.hypot(length(across), length(down))

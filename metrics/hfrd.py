@@ -1,0 +1,103 @@
+"""High-frequency ratio difference: how closely the fineness of a picture's texture matches the reference's."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+from einops import rearrange
+from numpy.typing import NDArray
+
+from ..imaging.filters import grey
+from ..imaging.geometry import fit_square
+from ..imaging.masks import near_white
+from ..imaging.types import Picture
+from ..support.errors import SheenError
+
+SIDE = 1024
+PATCH = 256
+CUTOFF = 0.3 * PATCH
+
+_COUNTED_FRAME = (0.0, 0.62, 0.45)
+_FRAME_WIDTH = 4
+
+
+@dataclass(frozen=True)
+class HFRDConfig:
+    squared: bool = False
+    """Measure energy as squared amplitude instead of amplitude."""
+
+
+@dataclass(frozen=True)
+class Texture:
+    ratio: float
+    """The mean share of high frequencies in the patches that count, × 100."""
+    counted: NDArray[np.bool_]
+    """4 × 4: the patches that are at most half near-white."""
+
+
+@dataclass(frozen=True)
+class HFRD:
+    image: Texture
+    reference: Texture
+
+    @property
+    def score(self) -> float:
+        """× 100, as the paper reports it. Lower is closer."""
+        return abs(self.image.ratio - self.reference.ratio)
+
+    def summary(self) -> dict[str, float]:
+        return {
+            "hfrd": self.score,
+            "image_ratio": self.image.ratio,
+            "reference_ratio": self.reference.ratio,
+            "image_patches": int(self.image.counted.sum()),
+            "reference_patches": int(self.reference.counted.sum()),
+        }
+
+
+def hfrd(picture: Picture, reference: Picture, config: HFRDConfig = HFRDConfig()) -> HFRD:
+    return HFRD(measure_texture(picture, config, "image"), measure_texture(reference, config, "reference"))
+
+
+def measure_texture(picture: Picture, config: HFRDConfig = HFRDConfig(), name: str = "picture") -> Texture:
+    square = _square(picture)
+    counted = np.count_nonzero(_patches(near_white(square)), axis=(2, 3)) <= PATCH * PATCH / 2
+    if not counted.any():
+        raise SheenError(
+            f"HFRD has no patch to measure in the {name}: each of the 16 is more than half near-white. "
+            "Crop closer to the embroidery."
+        )
+    return Texture(100 * _high_share(_patches(grey(square))[counted], config.squared), counted)
+
+
+def show_patches(picture: Picture, texture: Texture) -> Picture:
+    """The picture as it was measured, with the patches that counted framed and the others greyed out."""
+    patches = _patches(_square(picture)).copy()
+    inner = slice(_FRAME_WIDTH, -_FRAME_WIDTH)
+    shown = np.where(texture.counted[..., None, None, None], np.float32(_COUNTED_FRAME), np.full_like(patches, 0.6))
+    patches[~texture.counted] = 0.5 + 0.25 * grey(patches[~texture.counted])[..., None]
+    shown[:, :, inner, inner] = patches[:, :, inner, inner]
+    return rearrange(shown, "row column y x rgb -> (row y) (column x) rgb")
+
+
+def _square(picture: Picture) -> Picture:
+    return picture if picture.shape[:2] == (SIDE, SIDE) else fit_square(picture, SIDE)
+
+
+def _patches(values: NDArray) -> NDArray:
+    return rearrange(values, "(row y) (column x) ... -> row column y x ...", y=PATCH, x=PATCH)
+
+
+def _high_share(patches: NDArray, squared: bool) -> float:
+    spectrum = torch.fft.rfft2(torch.from_numpy(patches)).numpy().reshape(len(patches), -1)
+    high, total = (np.abs(spectrum) ** (2 if squared else 1) @ _frequency_weights()).T
+    return float(np.mean(high / np.maximum(total, 1e-12)))  # a black patch has no energy at all
+
+
+@cache
+def _frequency_weights() -> NDArray:
+    """For each frequency of the half spectrum, how often it counts as high and how often in the total."""
+    down, across = np.fft.fftfreq(PATCH, 1 / PATCH)[:, None], np.fft.rfftfreq(PATCH, 1 / PATCH)
+    copies = np.where((across == 0) | (across == PATCH / 2), 1.0, 2.0) * np.ones_like(down)
+    return np.stack([copies * (np.hypot(down, across) > CUTOFF), copies], axis=-1).reshape(-1, 2).astype(np.float32)

@@ -1,0 +1,168 @@
+"""Nodes that prepare designs and photos."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from comfy_api.latest import io
+
+from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
+from ..imaging.flatten import MAX_COLORS, FlattenConfig, flatten
+from ..imaging.geometry import pad
+from ..imaging.masks import combine_transparency
+from ..imaging.reference import ReferenceConfig, prepare_reference
+from ..imaging.types import Mask, Picture
+from .convert import paired, to_pictures, to_tensor
+
+CATEGORY = "Sheen/Pictures"
+
+
+def to_masks(mask: torch.Tensor | None) -> list[Mask | None]:
+    """A MASK batch, with or without its batch axis; an unwired input is a batch of one None."""
+    return [None] if mask is None else list(mask.detach().float().cpu().reshape(-1, *mask.shape[-2:]).numpy())
+
+
+def _with_transparency(image: torch.Tensor, mask: torch.Tensor | None) -> list[tuple[Picture, Mask | None]]:
+    """Each picture's own colours and its transparency, from the mask and from a fourth channel."""
+    alphas = to_masks(1 - image[..., 3] if image.shape[-1] == 4 else None)
+    own = paired(to_pictures(image[..., :3]), alphas, "image", "its alpha")
+    return [
+        (picture, combine_transparency(alpha, wired, picture.shape))
+        for (picture, alpha), wired in paired(own, to_masks(mask), "image", "mask")
+    ]
+
+
+def _prepare(
+    prepare: Callable[[Picture, Mask | None], tuple[Picture, Mask]], image: torch.Tensor, mask: torch.Tensor | None
+) -> io.NodeOutput:
+    pictures, masks = zip(*(prepare(*item) for item in _with_transparency(image, mask)), strict=True)
+    shape = tuple(np.max([item.shape for item in masks], axis=0))  # cut-outs differ in size, and a batch cannot
+    return io.NodeOutput(to_tensor([pad(p, shape) for p in pictures]), to_tensor([pad(m, shape, 0) for m in masks]))
+
+
+class PrepareDesign(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenPrepareDesign",
+            display_name="Prepare Design",
+            category=CATEGORY,
+            description="Puts a logo on a backdrop that shows it, then scales and pads it for SDXL.",
+            search_aliases=["logo", "transparent png", "remove alpha", "pad", "resize for sdxl"],
+            inputs=[
+                io.Image.Input("image", tooltip="The logo or artwork, at any size."),
+                io.Mask.Input("mask", optional=True, tooltip="Load Image's mask (1 = transparent). Always wire it."),
+                io.Int.Input(
+                    "size",
+                    default=DesignConfig.size,
+                    min=0,
+                    max=MAX_SIZE,
+                    step=64,
+                    optional=True,
+                    tooltip="The long side in pixels, from 64. 0 keeps the size and only pads.",
+                ),
+            ],
+            outputs=[
+                io.Image.Output("design", tooltip="Opaque, with sides that are multiples of 64."),
+                io.Mask.Output("foreground", tooltip="1 on the artwork."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls, image: torch.Tensor, mask: torch.Tensor | None = None, size: int = DesignConfig.size
+    ) -> io.NodeOutput:
+        return _prepare(partial(prepare_design, config=DesignConfig(size)), image, mask)
+
+
+class PrepareReference(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenPrepareReference",
+            display_name="Prepare Reference",
+            category=CATEGORY,
+            description="Finds the embroidery in a photo, crops it, evens out the light and cuts it out onto white.",
+            search_aliases=["embroidery photo", "cut out patch", "crop embroidery", "remove cloth"],
+            inputs=[
+                io.Image.Input("image", tooltip="A photo of embroidery on cloth, in a hoop or on a table."),
+                io.Mask.Input(
+                    "mask", optional=True, tooltip="Load Image's mask (1 = leave out). It replaces the search."
+                ),
+                io.Boolean.Input(
+                    "cut_out",
+                    default=ReferenceConfig.cut_out,
+                    optional=True,
+                    tooltip="Search for the embroidery. Off keeps the whole photo.",
+                ),
+                io.Boolean.Input(
+                    "even_light",
+                    default=ReferenceConfig.even_light,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Cancel the fall of light that the surrounding cloth shows.",
+                ),
+                io.Int.Input(
+                    "size",
+                    default=ReferenceConfig.size,
+                    min=0,
+                    max=MAX_SIZE,
+                    step=64,
+                    optional=True,
+                    advanced=True,
+                    tooltip="A larger cut-out is scaled down to this long side. 0 keeps every pixel.",
+                ),
+            ],
+            outputs=[
+                io.Image.Output("reference", tooltip="The embroidery on white."),
+                io.Mask.Output("foreground", tooltip="1 on the embroidery."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, image: torch.Tensor, mask: torch.Tensor | None = None, **settings: Any) -> io.NodeOutput:
+        return _prepare(partial(prepare_reference, config=ReferenceConfig(**settings)), image, mask)
+
+
+class Flatten(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenFlatten",
+            display_name="Flatten Embroidery",
+            category=CATEGORY,
+            description="Recovers the flat design that embroidery depicts: no texture, a few colours, clean outlines.",
+            search_aliases=["flat design", "remove texture", "posterize", "vectorize"],
+            inputs=[
+                io.Image.Input("image", tooltip="Embroidery, best from Prepare Reference."),
+                io.Int.Input(
+                    "colors",
+                    default=FlattenConfig.colors,
+                    min=1,
+                    max=MAX_COLORS,
+                    optional=True,
+                    tooltip="At most this many colours, besides the white background.",
+                ),
+                io.Float.Input(
+                    "smoothing",
+                    default=FlattenConfig.smoothing,
+                    min=0.25,
+                    max=4,
+                    step=0.05,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Raise it if stitches show in the design; lower it if thin lines are lost.",
+                ),
+            ],
+            outputs=[io.Image.Output("design", tooltip="The flat design, at the image's size.")],
+        )
+
+    @classmethod
+    def execute(cls, image: torch.Tensor, **settings: Any) -> io.NodeOutput:
+        config = FlattenConfig(**settings)
+        return io.NodeOutput(to_tensor([flatten(picture, config) for picture in to_pictures(image)]))
+
+
+NODES = [PrepareDesign, PrepareReference, Flatten]

@@ -1,0 +1,45 @@
+"""The prompts that Artist-Inator's ControlNet was trained on."""
+
+import re
+from dataclasses import dataclass
+
+from ..support.errors import SheenError
+
+GLOSS_WORDS = ("very matte", "matte", "somewhat matte", "semi-glossy", "somewhat glossy", "glossy", "very glossy")
+"""Gloss levels 1 to 7."""
+
+MEDIA = ("oil painting", "watercolor", "ink pen", "charcoal", "soft crayon")
+
+TEMPLATES = {
+    "training": "A {gloss} {subject} hand painted with {article} {paint} on a white background.",
+    "short": "A {gloss} {subject} in {paint}",
+}
+
+# The article follows the sound: "a uniform grey", "a eucalyptus", "an umber", "an hourglass gold", "an 80s pink".
+_VOWEL_SOUND = re.compile(
+    r"\W*(?!eu|ewe|onc?e\b|uni(?![mnd])|u[bfkrst][aeiou]|ukr|uv\b)([aeiouàáâäèéêëíîïóôöü]|hour|honest|hono|heir|8|1[18](?!\d))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class GlossPromptConfig:
+    gloss: str = "glossy"
+    color: str = "orange"
+    medium: str = "oil painting"
+    template: str = "training"
+
+    def __post_init__(self) -> None:
+        for name, choices in (("gloss", GLOSS_WORDS), ("medium", MEDIA), ("template", TEMPLATES)):
+            if getattr(self, name) not in choices:
+                raise SheenError(f"There is no {name} {getattr(self, name)!r}. Choose from: {', '.join(choices)}.")
+
+
+def gloss_prompt(subject: str, config: GlossPromptConfig = GlossPromptConfig()) -> str:
+    """The prompt as plain text; pass it through `escape_prompt` for ComfyUI."""
+    subject = re.sub(r"^(?:[Aa]n?|[Tt]he) ", "", " ".join(subject.split()))  # the template brings its own article
+    if not subject:
+        raise SheenError("The subject is empty. Name the object in the sketch: paintings are worse without it.")
+    paint = " ".join(f"{config.color} {config.medium}".split())
+    article = "an" if _VOWEL_SOUND.match(paint) else "a"
+    return TEMPLATES[config.template].format(gloss=config.gloss, subject=subject, article=article, paint=paint)
