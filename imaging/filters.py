@@ -37,3 +37,15 @@ def steepness(colours: NDArray) -> NDArray:
     """How much the colour changes from one pixel to the next."""
     across, down = (cv2.Sobel(colours, cv2.CV_32F, x, 1 - x, scale=1 / 8) for x in (1, 0))
     return np.hypot(length(across), length(down))
+
+
+def spread(values: NDArray, known: NDArray, levels_skipped: int = 3) -> NDArray:
+    """Smooth height × width × channels `values` where `known`, and continue them across the rest."""
+    weight = known.astype(np.float32)[..., None]
+    pyramid = [np.dstack([values * weight, weight])]
+    while max(pyramid[-1].shape[:2]) > 2:
+        pyramid.append(cv2.pyrDown(pyramid[-1]))
+    total = pyramid.pop()
+    for level, finer in reversed(list(enumerate(pyramid))):
+        total = cv2.pyrUp(total, dstsize=finer.shape[1::-1]) / 8 + finer * (level >= levels_skipped)
+    return total[..., :-1] / np.maximum(total[..., -1:], 1e-20)

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .color import from_linear, to_linear
+from ..support.libraries import cv2
+from .color import to_linear
 from .filters import blur, grey
-from .geometry import Shape, pad, resize, scaled_shape, shrink, stretch
-from .locate import WORKING_SIDE, locate_embroidery
+from .geometry import Shape, pad, resize, scaled_shape, shrink
+from .ground import Scene
+from .locate import locate_embroidery
 from .masks import Region, composite, opacity
 from .types import Mask, Picture
 
 _MARGIN = 0.03
 _MOST_GAIN = 1.6
+_GAMMA = 2.2
 
 
 @dataclass(frozen=True)
@@ -29,63 +32,64 @@ def prepare_reference(
     picture: Picture, transparency: Mask | None = None, config: ReferenceConfig = ReferenceConfig()
 ) -> tuple[Picture, Mask]:
     """The embroidery cropped, evenly lit and on white, and its mask. `transparency` overrides the search."""
-    alpha, ground = opacity(transparency, picture.shape), None
-    if alpha is None and config.cut_out:
-        alpha, ground = locate_embroidery(picture)
-    if alpha is None:
-        alpha = np.ones((1, 1), np.float32)
-    window = _window(alpha, picture.shape)
-    crop = picture[window]
-    side = max(crop.shape[:2])
-    shape = scaled_shape(crop.shape, min(side, int(config.size / _framed(alpha)) or side))
-    crop, coverage = resize(crop, shape), _cut(alpha, picture.shape, window, shape, sharpen=ground is not None)
-    if config.even_light and ground is not None:
-        crop = _relight(crop, _sample(_light(picture, ground, alpha > 0.5), picture.shape, window, shape))
-    margin = int(max(shape) * (_framed(alpha) - 1) / 2)
-    canvas = (shape[0] + 2 * margin, shape[1] + 2 * margin)
-    return pad(composite(crop, coverage), canvas), pad(coverage, canvas, 0)
+    alpha = opacity(transparency, picture.shape)
+    if alpha is not None:
+        window, shape = _frame(alpha > 0.02 * alpha.max(), picture.shape, config.size)
+        return _mount(resize(picture[window], shape), resize(alpha[window], shape))
+    if config.cut_out and (found := locate_embroidery(scene := Scene.of(picture))):
+        return _cut_out(picture, scene, *found, config)
+    whole = shrink(picture, config.size or max(picture.shape))
+    return whole, np.ones(whole.shape[:2], np.float32)
 
 
-def _framed(alpha: Mask) -> float:
-    """How much larger the margin makes the result. Embroidery that fills the frame gets none."""
-    return 1.0 if alpha.min() == 1 else 1 + 2 * _MARGIN
+def _cut_out(
+    picture: Picture, scene: Scene, embroidery: Region, ground: Region, config: ReferenceConfig
+) -> tuple[Picture, Mask]:
+    window, shape = _frame(embroidery, picture.shape, config.size)
+    crop = resize(picture[window], shape)
+    if config.even_light:
+        gain = _sample(_gain(scene.picture, ground, embroidery), picture.shape, window, shape)
+        crop = np.minimum(crop * gain[..., None], 1)
+    share = _sample(blur(embroidery, 1), picture.shape, window, shape)
+    zoom = len(picture) / len(embroidery) * shape[0] / (window[0].stop - window[0].start)
+    # Cutting inside the halfway line leaves no fringe of cloth; the factor makes the edge about two pixels wide.
+    return _mount(crop, ((share - 0.6) * max(1.5 * zoom, 2) + 0.5).clip(0, 1))
 
 
-def _window(alpha: Mask, shape: Shape) -> tuple[slice, ...]:
-    """The part of a picture of `shape` that holds all of `alpha`, which may be smaller."""
-    spans = (np.flatnonzero(alpha.max(axis=1 - axis) > 0.02 * alpha.max())[[0, -1]] for axis in (0, 1))
-    return tuple(
-        slice(first * full // own, -(-(last + 1) * full // own))
-        for (first, last), own, full in zip(spans, alpha.shape, shape, strict=False)
+def _frame(region: Region, full: Shape, size: int) -> tuple[tuple[slice, ...], Shape]:
+    """The window of a picture of shape `full` that holds `region`, which may be smaller, and the shape to give it."""
+    spans = (np.flatnonzero(region.any(axis=1 - axis))[[0, -1]].tolist() for axis in (0, 1))
+    window = tuple(
+        slice(first * side // own, -(-(last + 1) * side // own))
+        for (first, last), own, side in zip(spans, region.shape, full[:2], strict=True)
     )
+    shape = tuple(part.stop - part.start for part in window)
+    room = size / (1 + 2 * _MARGIN)
+    return window, scaled_shape(shape, max(1, int(room))) if 0 < room < max(shape) else shape
 
 
 def _sample(field: NDArray, full: Shape, window: tuple[slice, ...], shape: Shape) -> NDArray:
     """The window of a small `field` that covers a picture of shape `full`, at `shape`."""
-    return stretch(stretch(field, full)[window], shape)
+    scale = np.divide(field.shape, full[:2])
+    step = np.array([part.stop - part.start for part in window]) / shape * scale
+    start = np.array([part.start for part in window]) * scale + (step - 1) / 2
+    matrix = np.array([[step[1], 0, start[1]], [0, step[0], start[0]]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(field, matrix, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _cut(alpha: Mask, full: Shape, window: tuple[slice, ...], shape: Shape, sharpen: bool) -> Mask:
-    if alpha.shape == full[:2]:
-        coverage = resize(alpha[window], shape)
-    else:
-        coverage = _sample(alpha, full, window, shape)
-    zoom = full[0] / len(alpha) * shape[0] / (window[0].stop - window[0].start)
-    return ((coverage - 0.5) * max(1.5 * zoom, 1) + 0.5).clip(0, 1) if sharpen else coverage
+def _mount(crop: Picture, coverage: Mask) -> tuple[Picture, Mask]:
+    margin = int(max(coverage.shape) * _MARGIN)
+    canvas = tuple(side + 2 * margin for side in coverage.shape)
+    return pad(composite(crop, coverage), canvas), pad(coverage, canvas, 0)
 
 
-def _light(picture: Picture, ground: Region, embroidery: Region) -> NDArray:
-    """The light on the embroidery relative to its mean, read from the plain ground around it."""
-    small = resize(shrink(picture[::3, ::3], WORKING_SIDE), ground.shape)
-    brightness = np.log(grey(to_linear(small)) + 0.004)
+def _gain(picture: Picture, ground: Region, embroidery: Region) -> NDArray:
+    """The factor on sRGB values that cancels the fall of light which the ground shows across the embroidery."""
+    brightness = np.log(grey(to_linear(picture)) + 0.004)
     y, x = np.indices(ground.shape) / max(ground.shape)
     terms = np.dstack([np.ones_like(x), x, y, x * x, x * y, y * y])
-    # Ground close to the embroidery tells most about its light.
-    weight = np.sqrt(blur(embroidery, 0.1 * max(ground.shape))[ground] + 0.01)
-    fit = np.linalg.lstsq(terms[ground] * weight[:, None], brightness[ground] * weight, rcond=1e-3)[0]
-    light = terms @ fit
-    return np.exp(light - light[embroidery].mean()).clip(1 / _MOST_GAIN, _MOST_GAIN).astype(np.float32)
-
-
-def _relight(picture: Picture, light: NDArray) -> Picture:
-    return from_linear(to_linear(picture) / light[..., None])
+    weight = np.sqrt(blur(embroidery, 0.08 * max(ground.shape))[ground] + 0.01)  # nearby ground tells most
+    light = terms @ np.linalg.lstsq(terms[ground] * weight[:, None], brightness[ground] * weight, rcond=1e-3)[0]
+    gain = np.exp(light[embroidery].mean() - light).clip(1 / _MOST_GAIN, _MOST_GAIN)
+    return (gain ** (1 / _GAMMA)).astype(np.float32)
