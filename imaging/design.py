@@ -85,8 +85,9 @@ def _flat_backdrop(picture: Picture) -> NDArray | None:
 
 def _without_padding(design: Picture) -> tuple[slice, slice]:
     """Leave out narrow white bands on two opposite sides, which would pass for the backdrop of a flag."""
-    content = _difference(design, 1.0) > 0
-    margins = [(int(lines.argmax()), int(lines[::-1].argmax())) for lines in (content.any(1), content.any(0))]
+    difference = _difference(design, 1.0)
+    used = difference.max(axis=1) > 0, difference.max(axis=0) > 0
+    margins = [(int(lines.argmax()), int(lines[::-1].argmax())) for lines in used]
     bands = [min(before + after, 2 * before + 1, 2 * after) for before, after in margins]
     if min(bands) > 0 or max(bands) >= SDXL_MULTIPLE:
         bands = [0, 0]

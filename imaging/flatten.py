@@ -10,15 +10,14 @@ from ..support.libraries import cv2
 from .color import lab_to_rgb, rgb_to_lab
 from .filters import blur, length, median, steepness
 from .geometry import Shape, shrink, stretch
-from .masks import Region, erode, grow, near_white, touching, without_specks
-from .palette import find_palette, nearest
+from .masks import Region, erode, grow, near_white, pieces, touching, without_specks
+from .palette import find_palette, join_shades, nearest
 from .types import Picture
 
 MAX_COLORS = 32
 
-_WORKING_SIDE = 512
-# Thread changes in lightness with every stitch and keeps its hue, so lightness counts for less.
-_LAB_WEIGHTS = np.array([0.7, 1, 1], np.float32)
+_WORKING_SIDE = 640
+_OUTLINE_COST = 22  # the colour error, summed over its area, that a region must save for each pixel of outline
 
 
 @dataclass(frozen=True)
@@ -40,22 +39,34 @@ def flatten(picture: Picture, config: FlattenConfig = FlattenConfig()) -> Pictur
     background = touching(near_white(small))
     if background.all():
         return np.ones_like(picture)
-    colours = _without_texture(small, scale)
+    lab = rgb_to_lab(median(small, 2 * round(2 * scale) + 1))
+    colours = _without_texture(lab, scale)
     settled = _settled(colours, scale) & ~background
-    palette = find_palette(colours, settled if settled.any() else ~background, config.colors)
-    labels = _assign(colours, palette, settled, scale)
-    labels[background] = len(palette)
-    labels = _absorb_specks(labels, 24 * scale**2)
-    fills = np.vstack([lab_to_rgb(palette / _LAB_WEIGHTS), np.ones((1, 3))]).astype(np.float32)
-    return _draw(labels, fills, picture.shape, 1.4 * scale)
+    palette = find_palette(colours, settled if settled.any() else ~background, config.colors, round(4 * scale))
+    labels = _assign(_costs(colours, palette, settled, scale), background, _OUTLINE_COST * scale)
+    labels = join_shades(labels, palette, 20 * scale)
+    fills = [_thread_colour(lab[labels == index]) for index in range(len(palette))]
+    labels = _absorb_specks(_straighten(labels, scale), 40 * scale**2)
+    return np.array([*fills, (1, 1, 1)], np.float32).take(_vote(labels, picture.shape, 1.6 * scale), axis=0)
 
 
-def _without_texture(picture: Picture, scale: float) -> NDArray:
-    """Weighted Lab in which stitches have gone and the edges between threads are still sharp."""
-    colours = rgb_to_lab(median(picture, 2 * round(2 * scale) + 1)) * _LAB_WEIGHTS
+def _without_texture(lab: NDArray, scale: float) -> NDArray:
+    """Colours in which stitches have gone and the edges between threads are still sharp.
+
+    Shade changes a thread's lightness and the chroma of vivid ones, so both count for less than a pastel's tint.
+    """
+    chroma = length(lab[..., 1:])[..., None] + 1e-3
+    colours = np.dstack([0.6 * lab[..., 0], lab[..., 1:] * 36 * np.log1p(chroma / 18) / chroma])
     for _ in range(3):
-        colours = cv2.bilateralFilter(colours, 2 * round(4 * scale) + 1, 16, 4 * scale)
+        colours = cv2.bilateralFilter(colours, 2 * round(4 * scale) + 1, 9, 4 * scale)
     return colours
+
+
+def _thread_colour(lab: NDArray) -> NDArray:
+    """The gaps between stitches are darker than the thread, so the darkest third is left out."""
+    if not len(lab):
+        return np.ones(3)
+    return lab_to_rgb(np.median(lab[lab[:, 0] >= np.percentile(lab[:, 0], 33)], axis=0))
 
 
 def _settled(colours: NDArray, scale: float) -> Region:
@@ -64,15 +75,31 @@ def _settled(colours: NDArray, scale: float) -> Region:
     return slope < np.maximum(1.5, 0.6 * blur(slope, 2 * scale))
 
 
-def _assign(colours: NDArray, palette: NDArray, settled: Region, scale: float) -> NDArray:
-    """Give each pixel the closest colour that has settled nearby, so that no third colour lines an edge."""
+def _costs(colours: NDArray, palette: NDArray, settled: Region, scale: float) -> NDArray:
+    """Each colour's error at each pixel. It is high unless the colour has settled nearby, so no third lines an edge."""
     closest = nearest(colours, palette)
     costs = []
     for index, colour in enumerate(palette):
         own = closest == index
-        core = without_specks(own & settled, 8 * scale**2) | erode(own, max(1, round(2 * scale)))
-        costs.append(blur(length(colours - colour), 0.8 * scale) + 100 * ~grow(core, max(1, round(4 * scale))))
-    return np.argmin(costs, axis=0).astype(np.uint8)
+        core = without_specks(own & settled, 12 * scale**2) | erode(own, max(1, round(3 * scale)))
+        costs.append(blur(length(colours - colour), 0.8 * scale) + 100 * ~grow(core, max(1, round(7 * scale))))
+    return np.array(costs, np.float32)
+
+
+def _assign(costs: NDArray, background: Region, outline_cost: float) -> NDArray:
+    """Give each pixel its cheapest colour, then undo the regions that are not worth their outline."""
+    labels = np.where(background, len(costs), costs.argmin(axis=0)).astype(np.uint8)
+    for index in np.argsort(np.bincount(labels[~background], minlength=len(costs))) if len(costs) > 1 else []:
+        own = labels == index
+        regions, areas = pieces(own)
+        others = costs[:, own]
+        others[index] = np.inf
+        saved = np.bincount(regions[own], others.min(axis=0) - costs[index][own], len(areas))
+        outline = np.bincount(regions[own & ~erode(own, 1)], minlength=len(areas))
+        undone = (saved < outline_cost * outline)[regions] & own
+        labels[undone] = others.argmin(axis=0)[undone[own]]
+        costs[index][undone] += 100
+    return labels
 
 
 def _absorb_specks(labels: NDArray, least_area: float) -> NDArray:
@@ -85,11 +112,19 @@ def _absorb_specks(labels: NDArray, least_area: float) -> NDArray:
     return labels[kept][source - 1]
 
 
-def _draw(labels: NDArray, fills: NDArray, shape: Shape, sigma: float) -> Picture:
+def _straighten(labels: NDArray, scale: float) -> NDArray:
+    """Smooth away the ripple that stitch ends leave on outlines, except near thin lines, which that would erase."""
+    radius = max(1, round(4 * scale))
+    broad = np.any([grow(erode(labels == index, radius), radius) for index in np.unique(labels)], axis=0)
+    delicate = grow(without_specks(~broad, 20 * scale**2), radius)
+    return np.where(delicate, labels, _vote(labels, labels.shape, 3.5 * scale))
+
+
+def _vote(labels: NDArray, shape: Shape, sigma: float) -> NDArray:
     """Scale up each colour's blurred share and let the largest win, which gives curves instead of stairs."""
     best, winner = np.zeros(shape[:2], np.float32), np.zeros(shape[:2], np.uint8)
     for index in np.unique(labels):
         share = stretch(blur(labels == index, sigma), shape)
         winner[share > best] = index
         np.maximum(best, share, out=best)
-    return fills.take(winner, axis=0)
+    return winner

@@ -6,20 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.errors import SheenError
-from ..support.libraries import cv2
-from .filters import blur, length
-from .geometry import stretch
-from .ground import Scene, candidate_grounds
-from .masks import Region, border, erode, fill_holes, grow, pieces, without_specks
+from .carrier import is_carrier
+from .filters import length
+from .ground import DYED_CHROMA, STITCHED_GRAIN, Scene, candidate_grounds, colour_unlikeness
+from .masks import Region, border, erode, fill_holes, grow, pieces, touching, without_specks
 
 _LEAST_SHARE = 0.002  # of the photo; anything smaller is lint
-_STITCHED_GRAIN = 0.075  # woven and knitted cloth stay below this
-_DYED_CHROMA = 40  # wood and undyed cloth stay below this
+_SMOOTH_GRAIN = 0.03  # below this, no stitches can pass for the ground
 
 
 class Find(NamedTuple):
     embroidery: Region
     ground: Region
+    certain: Region
+    """The part of the embroidery that cannot be ground."""
 
 
 def locate_embroidery(scene: Scene) -> Find | None:
@@ -30,7 +30,7 @@ def locate_embroidery(scene: Scene) -> Find | None:
     ground = next((ground for ground, _ in candidate_grounds(scene, everywhere)), ~everywhere)
     if found := _tone_on_tone(scene, ground):
         return found
-    if ground.mean() < 0.9 or np.median(scene.grain) > _STITCHED_GRAIN:
+    if ground.mean() < 0.75 or np.median(scene.grain) > STITCHED_GRAIN:
         return None
     raise SheenError(
         "Found no embroidery in the reference: nothing stands out from the background. "
@@ -39,86 +39,76 @@ def locate_embroidery(scene: Scene) -> Find | None:
 
 
 def _search(scene: Scene, within: Region) -> Find | None:
-    """What the first ground that surrounds anything surrounds."""
+    """What the first ground that surrounds something sizeable surrounds, or else the largest find."""
+    finds = []
     for ground, unlike in candidate_grounds(scene, within):
-        islands = _islands(ground & within, within, unlike)
-        if islands.sum() >= _LEAST_SHARE * islands.size:
-            mended = _mend(islands, unlike)
-            return Find(mended & ~_bare_patches(scene, mended, ground, unlike), ground & within & ~mended)
-    return None
+        islands = _islands(scene, ground & within, within, unlike)
+        if not islands.any():
+            continue
+        thread = islands & ~_bare_patches(scene, islands, ground) & ~_cast_shadows(scene, islands, ground)
+        if (thread := without_specks(thread, 0.1 * _LEAST_SHARE * thread.size)).any():
+            finds.append(Find(thread, ground & within & ~islands, erode(thread, 7) | erode(unlike > 2.5, 1)))
+        if thread.sum() > 0.03 * within.sum():
+            break
+    return max(finds, key=lambda find: find.embroidery.sum(), default=None)
 
 
 def _innermost(scene: Scene, found: Find) -> Find:
     """A table may hold a hoop or a piece of cloth, and that the embroidery."""
     outer = fill_holes(found.embroidery)
     inner = _search(scene, erode(outer, 2))
-    return _innermost(scene, inner) if inner and _is_carrier(scene, outer, inner) else found
+    return _innermost(scene, inner) if inner and is_carrier(scene, outer, inner.embroidery, inner.ground) else found
 
 
-def _islands(ground: Region, within: Region, unlike: NDArray) -> Region:
+def _islands(scene: Scene, ground: Region, within: Region, unlike: NDArray) -> Region:
     """The pieces that lie in the ground. A hand, a hoop or the room lies beside it, and a fold barely differs."""
+    if not ground.any():
+        return ground
     labels, areas = pieces(grow(erode(~ground, 1), 1))
-    shore = grow(ground, 2) & ~ground
-    edge = ~erode(np.pad(within, 1), 1)[1:-1, 1:-1]
-    on_ground, on_edge, distinct = (np.bincount(labels[at], minlength=len(areas)) for at in (shore, edge, unlike > 1.6))
-    areas = areas * (distinct > 0.2 * areas)
-    enclosed = areas * (on_edge < 0.08 * on_ground)
-    cropped = areas * (on_edge < 0.25 * on_ground) * (areas > max(3 * enclosed.max(), 0.03 * ground.size))
-    areas = np.maximum(enclosed, cropped)
+
+    def count(region: Region) -> NDArray:
+        return np.bincount(labels[region], minlength=len(areas))
+
+    rough = count(scene.grain > 1.3 * np.median(scene.grain[ground])) > 0.35 * areas
+    large = areas > 0.03 * ground.size
+    distinct = (count(unlike > 3) > 0.2 * areas) | (rough & (large | (count(unlike > 1.6) > 0.3 * areas)))
+    at_edge = count(~erode(np.pad(within, 1), 1)[1:-1, 1:-1]) / np.maximum(count(grow(ground, 1)), 1)
+    cropped = rough & large & (at_edge < 0.55)
+    areas = areas * (distinct & ((at_edge < 0.12) | cropped))
+    if areas.max() < _LEAST_SHARE * ground.size:
+        return np.zeros_like(ground)
     return fill_holes((areas > max(0.01 * areas.max(), 0.1 * _LEAST_SHARE * ground.size))[labels])
 
 
-def _mend(islands: Region, unlike: NDArray) -> Region:
-    """Close the narrow bays where thread of nearly the ground's colour let the ground in."""
-    bays, areas = pieces(fill_holes(erode(grow(islands, 7), 7)) & ~islands)
-    doubtful = np.bincount(bays[~grow(islands, 2) & (unlike > 0.45)], minlength=len(areas))
-    inland = np.bincount(bays[~grow(islands, 2)], minlength=len(areas))
-    return islands | ((doubtful > 0.5 * inland) & (areas > 0))[bays]
+def _cast_shadows(scene: Scene, islands: Region, ground: Region) -> Region:
+    """A deep shadow beside a patch is darker than the ground and, unlike black thread, has less grain."""
+    dark = scene.colours[..., 0] < np.median(scene.colours[ground, 0]) - 15
+    blank = dark & (scene.grain < 0.6 * np.median(scene.grain[ground]))
+    shadow = grow(without_specks(blank, 12), 4) & dark & islands
+    return grow(touching(shadow, grow(~islands, 3)), 3) & ~grow(erode(islands & ~dark, 2), 4)
 
 
-def _bare_patches(scene: Scene, islands: Region, ground: Region, unlike: NDArray) -> Region:
+def _bare_patches(scene: Scene, islands: Region, ground: Region) -> Region:
     """Ground that shows inside the embroidery: it has the ground's colour and the ground's grain."""
-    labels, areas = pieces(without_specks(islands & (unlike < 0.6), _LEAST_SHARE * islands.size))
-    bare, grain = np.zeros_like(islands), np.median(scene.grain[ground]) + 1e-4
-    for index in np.flatnonzero(areas):
-        core = erode(labels == index, 4)
-        if core.any() and 0.7 < np.median(scene.grain[core]) / grain < 1.3:
-            bare |= labels == index
-    return grow(bare, 2) & (unlike < 1)
+    unlike = colour_unlikeness(scene, ground)
+    # A coarse ground is much like stitches, so only a large stretch of it is believed.
+    least_share, slack = (0.0002, 1.8) if np.median(scene.grain[ground]) < _SMOOTH_GRAIN else (0.03, 1.2)
+    labels, areas = pieces(without_specks(islands & (unlike < 0.8), least_share * islands.size))
+    cores = labels * erode(labels > 0, 1)
+    bare, usual = np.zeros(len(areas), bool), np.median(scene.fine_grain[ground]) + 0.001
+    for index in np.unique(cores)[1:]:
+        bare[index] = 1 / slack < (np.median(scene.fine_grain[cores == index]) + 0.001) / usual < slack
+    return grow(bare[labels], 2) & (unlike < 1.2)
 
 
 def _tone_on_tone(scene: Scene, ground: Region) -> Find | None:
     """Stitches of the cloth's own colour still have more grain than the cloth."""
     relative = scene.grain / (np.percentile(scene.grain, 30) + 0.004)
     rough = grow(erode(relative > 2, 4), 3) & ground
-    islands = _islands(~rough, np.ones_like(rough), relative - 1)
-    return Find(islands, ground & ~islands) if islands.mean() > 5 * _LEAST_SHARE and ground.mean() > 0.9 else None
-
-
-def _is_carrier(scene: Scene, outer: Region, inner: Find) -> bool:
-    """Whether `outer` is a hoop or a piece of cloth. Along the rim of a patch, stitch follows stitch."""
-    if max(scene.detail.shape) < 400 or (inner.ground | inner.embroidery).sum() < 0.5 * outer.sum():
-        return False
-    depth = blur(cv2.distanceTransform(np.pad(outer, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1], 2)
-    rim = (depth > 2) & (depth < max(5, 0.07 * depth.max()))
-    if not rim.any():
-        return False
-    wooden_ring = _is_oval(outer) and 8 < np.median(length(scene.colours[rim][:, 1:])) < _DYED_CHROMA
-    return _rim_roughness(scene, depth, rim, inner.embroidery) < (0.65 if wooden_ring else 0.2)
-
-
-def _is_oval(region: Region) -> bool:
-    """No shape has more area for its spread than an ellipse; a hexagon has 0.4% less and a square 4.5% less."""
-    spread = np.sqrt(np.linalg.det(np.cov(np.nonzero(region))))
-    return bool(region.sum() > 0.985 * 4 * np.pi * spread)
-
-
-def _rim_roughness(scene: Scene, depth: NDArray, rim: Region, stitches: Region) -> float:
-    """How much the picture changes along the rim, against how much it changes among the stitches."""
-    depth, on_rim, on_stitches = (stretch(f.astype(np.float32), scene.detail.shape) for f in (depth, rim, stitches))
-    (down, across), (dy, dx) = np.gradient(depth), np.gradient(blur(scene.detail, 0.8))
-    along = np.abs(dx * down - dy * across) / (np.hypot(down, across) + 1e-6)
-    return float((np.median(along[on_rim > 0.4]) + 0.001) / (np.median(np.hypot(dx, dy)[on_stitches > 0.4]) + 0.001))
+    islands = _islands(scene, ~rough, np.ones_like(rough), relative - 1)
+    if islands.mean() < 5 * _LEAST_SHARE or ground.mean() < 0.9:
+        return None
+    return Find(islands, ground & ~islands, islands)
 
 
 def _is_close_up(scene: Scene, found: Find) -> bool:
@@ -126,4 +116,4 @@ def _is_close_up(scene: Scene, found: Find) -> bool:
     if found.ground.mean() < 0.25 and border(found.ground).mean() < 0.5:
         return True
     chroma = np.median(length(scene.colours[found.ground][:, 1:]))
-    return bool(np.median(scene.grain[found.ground]) > _STITCHED_GRAIN and chroma > _DYED_CHROMA / 2)
+    return bool(np.median(scene.grain[found.ground]) > STITCHED_GRAIN and chroma > DYED_CHROMA / 2)

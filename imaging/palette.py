@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .filters import length
-from .masks import Region
+from .masks import Region, erode
 
 _SAMPLES = 12_000
-_ALIKE = 9.0  # colours closer than this are one thread
+_ALIKE = 8.0  # colours closer than this are one thread
 _SHADED = 24.0  # up to this far apart they are one thread under uneven light, if no edge parts them
 _REACH = 3  # an edge is measured between pixels this far to each side
 
@@ -17,12 +17,32 @@ def nearest(colours: NDArray, palette: NDArray) -> NDArray:
     return np.argmin(np.square(palette).sum(axis=1) - 2 * colours @ palette.T, axis=-1)
 
 
-def find_palette(colours: NDArray, usable: Region, most: int) -> NDArray:
+def find_palette(colours: NDArray, usable: Region, most: int, radius: int) -> NDArray:
     """Cluster the usable pixels too finely, then merge clusters until each is one thread and at most `most` remain."""
     samples = colours[usable]
     samples = samples[:: max(1, len(samples) // _SAMPLES)]
-    palette = _cluster(samples, most + 8)
-    counts = np.bincount(nearest(samples, palette), minlength=len(palette)).astype(np.float32)
+    palette = _merged(colours, samples, _cluster(samples, most + 16), most + 10)
+    palette = _without_blends(colours, palette, usable, max(1, radius))
+    return _merged(colours, samples, palette, most)
+
+
+def join_shades(labels: NDArray, palette: NDArray, depth: float) -> NDArray:
+    """Join two shades of a hue if one lies within `depth` of the other, as the lit side of a satin column does."""
+    count = len(palette) + 1  # the last label is the background
+    shades = _same_hue(palette, 0.6) & (length(palette[:, None] - palette) < _SHADED)
+    for _ in palette:
+        contact = _borders(labels[..., None].astype(np.float32), labels, count)[0][:-1, :-1] * shades
+        areas = np.bincount(labels.ravel(), minlength=count)[:-1, None]
+        closeness = contact / np.maximum(areas, 1) * (areas < 0.06 * areas.sum())  # a main colour always stays
+        if closeness.max() * depth < 1:
+            break
+        minor, major = np.unravel_index(closeness.argmax(), closeness.shape)
+        labels = np.where(labels == minor, np.uint8(major), labels)
+    return labels
+
+
+def _merged(colours: NDArray, samples: NDArray, palette: NDArray, most: int) -> NDArray:
+    counts = np.bincount(nearest(samples, palette), minlength=len(palette)).astype(np.float32) + 1e-3
     contact, contrast = _borders(colours, nearest(colours, palette), len(palette))
     while len(palette) > 1 and (pair := _next_merge(palette, counts, contact, contrast, most)):
         merge = np.eye(len(palette), dtype=np.float32)
@@ -31,6 +51,26 @@ def find_palette(colours: NDArray, usable: Region, most: int) -> NDArray:
         palette = merge @ (palette * counts[:, None]) / (merge @ counts)[:, None]
         counts, contact, contrast = merge @ counts, merge @ contact @ merge.T, merge @ contrast @ merge.T
     return palette
+
+
+def _without_blends(colours: NDArray, palette: NDArray, usable: Region, radius: int) -> NDArray:
+    """Drop the colours that only occur in slivers and that are a shade of another, or a mix of two."""
+    labels = nearest(colours, palette)
+    owns = [labels == index for index in range(len(palette))]
+    solid = np.array([(erode(own, radius) & usable).sum() / max((own & usable).sum(), 1) for own in owns])
+    kept = list(range(len(palette)))
+    for index in np.argsort(solid):
+        others = palette[[other for other in kept if other != index]]
+        if solid[index] < 0.12 and len(others) and _is_blend(palette[index], others):
+            kept.remove(index)
+    return palette[kept]
+
+
+def _is_blend(colour: NDArray, others: NDArray) -> bool:
+    share = np.linspace(0, 1, 9)[:, None, None, None]
+    mixes = share * others[:, None] + (1 - share) * others
+    shade = _same_hue(np.vstack([colour, others]))[0, 1:] & (length(others - colour) < 2 * _ALIKE)
+    return bool(shade.any() or length(mixes - colour).min() < 0.7 * _ALIKE)
 
 
 def _cluster(samples: NDArray, count: int) -> NDArray:
@@ -59,13 +99,22 @@ def _borders(colours: NDArray, labels: NDArray, count: int) -> tuple[NDArray, ND
     return contact + contact.T, contrast + contrast.T
 
 
+def _same_hue(palette: NDArray, chroma_slack: float = 0.25) -> NDArray:
+    """For each two colours, whether they could differ by light alone."""
+    tint = palette[:, 1] + 1j * palette[:, 2]
+    chroma = np.abs(tint)
+    radial = np.abs(chroma[:, None] - chroma)
+    sideways = np.sqrt(np.maximum(np.abs(tint[:, None] - tint) ** 2 - radial**2, 0))
+    return (sideways < 6) & (radial < 4 + chroma_slack * np.minimum.outer(chroma, chroma))
+
+
 def _next_merge(
     palette: NDArray, counts: NDArray, contact: NDArray, contrast: NDArray, most: int
 ) -> tuple[int, int] | None:
     distance = length(palette[:, None] - palette) + np.diag(np.full(len(palette), np.inf))
     long_border = (contact > 20) & (contact > 0.25 * np.minimum.outer(*[contact.sum(axis=1) - contact.diagonal()] * 2))
     shading = long_border & (contrast < 0.8 * distance.clip(max=_SHADED) * contact) & (distance < _SHADED)
-    cost = np.where((distance < _ALIKE) | shading, distance, np.inf)
+    cost = np.where((distance < _ALIKE) | (shading & _same_hue(palette)), distance, np.inf)
     if np.isinf(cost).all():
         if len(palette) <= most:
             return None

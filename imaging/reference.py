@@ -9,13 +9,14 @@ from ..support.libraries import cv2
 from .color import to_linear
 from .filters import blur, grey
 from .geometry import Shape, pad, resize, scaled_shape, shrink
-from .ground import Scene
-from .locate import locate_embroidery
-from .masks import Region, composite, opacity
+from .ground import WORKING_SIDE, Scene
+from .locate import Find, locate_embroidery
+from .masks import Region, composite, grow, opacity
+from .outline import refine_outline
 from .types import Mask, Picture
 
 _MARGIN = 0.03
-_MOST_GAIN = 1.6
+_MOST_GAIN = 1.5
 _GAMMA = 2.2
 
 
@@ -37,23 +38,32 @@ def prepare_reference(
         window, shape = _frame(alpha > 0.02 * alpha.max(), picture.shape, config.size)
         return _mount(resize(picture[window], shape), resize(alpha[window], shape))
     if config.cut_out and (found := locate_embroidery(scene := Scene.of(picture))):
-        return _cut_out(picture, scene, *found, config)
+        return _cut_out(picture, scene, found, config)
     whole = shrink(picture, config.size or max(picture.shape))
     return whole, np.ones(whole.shape[:2], np.float32)
 
 
-def _cut_out(
-    picture: Picture, scene: Scene, embroidery: Region, ground: Region, config: ReferenceConfig
-) -> tuple[Picture, Mask]:
-    window, shape = _frame(embroidery, picture.shape, config.size)
+def _cut_out(picture: Picture, scene: Scene, found: Find, config: ReferenceConfig) -> tuple[Picture, Mask]:
+    around, _ = _frame(grow(found.embroidery, 8), picture.shape, 0)
+    picture, full = picture[around], picture.shape
+    small = scaled_shape(picture.shape, WORKING_SIDE)
+    fields = blur(found.embroidery, 0.7), blur(found.certain, 0.7), _gain(scene.picture, found.ground, found.embroidery)
+    rough, certain, gain = (_sample(field, full, around, small) for field in fields)
+    thread = refine_outline(picture, rough, certain)
+    window, shape = _frame(thread, picture.shape, config.size)
     crop = resize(picture[window], shape)
     if config.even_light:
-        gain = _sample(_gain(scene.picture, ground, embroidery), picture.shape, window, shape)
-        crop = np.minimum(crop * gain[..., None], 1)
-    share = _sample(blur(embroidery, 1), picture.shape, window, shape)
-    zoom = len(picture) / len(embroidery) * shape[0] / (window[0].stop - window[0].start)
+        crop = _relight(crop, _sample(gain, picture.shape, window, shape))
+    share = _sample(blur(thread, 1.2), picture.shape, window, shape)
+    zoom = len(picture) / len(thread) * shape[0] / (window[0].stop - window[0].start)
     # Cutting inside the halfway line leaves no fringe of cloth; the factor makes the edge about two pixels wide.
     return _mount(crop, ((share - 0.6) * max(1.5 * zoom, 2) + 0.5).clip(0, 1))
+
+
+def _relight(picture: Picture, gain: NDArray) -> Picture:
+    """Brightening tapers off towards white, so that pale thread keeps its stitches."""
+    gain = gain[..., None]
+    return picture * gain / (1 + np.maximum(gain - 1, 0) * picture)
 
 
 def _frame(region: Region, full: Shape, size: int) -> tuple[tuple[slice, ...], Shape]:

@@ -18,7 +18,7 @@ SIDE = 1024
 PATCH = 256
 CUTOFF = 0.3 * PATCH
 
-_COUNTED_FRAME = (0.0, 0.62, 0.45)
+_COUNTED_FRAME = np.array([0.0, 0.62, 0.45], np.float32)
 _FRAME_WIDTH = 4
 
 
@@ -75,7 +75,7 @@ def show_patches(picture: Picture, texture: Texture) -> Picture:
     """The picture as it was measured, with the patches that counted framed and the others greyed out."""
     patches = _patches(_square(picture)).copy()
     inner = slice(_FRAME_WIDTH, -_FRAME_WIDTH)
-    shown = np.where(texture.counted[..., None, None, None], np.float32(_COUNTED_FRAME), np.full_like(patches, 0.6))
+    shown = np.where(texture.counted[..., None, None, None], _COUNTED_FRAME, np.full_like(patches, 0.6))
     patches[~texture.counted] = 0.5 + 0.25 * grey(patches[~texture.counted])[..., None]
     shown[:, :, inner, inner] = patches[:, :, inner, inner]
     return rearrange(shown, "row column y x rgb -> (row y) (column x) rgb")

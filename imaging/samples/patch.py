@@ -1,6 +1,7 @@
 """An embroidered patch on cloth, drawn stitch by stitch."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -21,6 +22,8 @@ _SIDE = 1280
 _PITCH = 7.0  # from one thread to the next
 _LIGHT = np.exp(1j * np.radians(50))
 _SUBPIXEL_BITS = 3
+# A thread is these strokes on top of each other: inset from its ends, width, shade and gloss.
+_STROKES = ((0, 1.15, 0.55, 0), (0.025, 0.7, 0.8, 0), (0.1, 0.5, 0.97, 0.05), (0.3, 0.25, 1, 0.3))
 
 
 def sample_reference(size: int = 1024, seed: int = 0) -> Picture:
@@ -35,19 +38,21 @@ def sample_reference(size: int = 1024, seed: int = 0) -> Picture:
 
 def _flower_layers() -> Iterator[list[tuple[Iterable[Stitch], str]]]:
     rim = ellipse(0.5, 0.5, 0.39, 0.39)
-    leaves = [
-        (_fill(curve((0.5, 0.79), (0.5 + side * 0.03, 0.62), (0.5 + side * 0.23, 0.64), (0.5 + side * 0.18, 0.8)), angle), "#6cbf5a")
-        for side, angle in ((-1, 80), (1, 100))
-    ]  # fmt: skip
-    turns = np.linspace(0, 2 * np.pi, 8, endpoint=False) + np.pi / 8
-    petals = [
-        (_fill(ellipse(0.5 + 0.135 * np.cos(t), 0.41 + 0.135 * np.sin(t), 0.085, 0.049, t), np.degrees(t) + 90), "#ff8f85")
-        for t in turns
-    ]  # fmt: skip
-    yield [(_fill(rim, 25, longest=46), "#1f6f8f")]
-    yield [(_satin(np.linspace((0.5, 0.5), (0.5, 0.83)), 30), "#4c9e48"), *leaves]
-    yield [*petals, (_satin(rim, 54), "#f2b632")]
-    yield [(_fill(ellipse(0.5, 0.41, 0.066, 0.066), 120, longest=34), "#ffd95a")]
+    leaf = curve((0.5, 0.79), (0.53, 0.62), (0.73, 0.64), (0.68, 0.8))
+    stem = np.linspace((0.5, 0.5), (0.5, 0.83))
+    yield [(_fill(rim, 25, longest=46), "#2482a6")]
+    yield [
+        (_satin(stem, 30), "#4c9e48"),
+        (_fill(leaf, 100), "#74c961"),
+        (_fill(leaf * (-1, 1) + (1, 0), 80), "#74c961"),
+    ]
+    yield [*((_petal(angle), "#ff9a90") for angle in np.arange(22.5, 360, 45)), (_satin(rim, 54), "#fbc038")]
+    yield [(_fill(ellipse(0.5, 0.41, 0.066, 0.066), 120, longest=34), "#ffdf60")]
+
+
+def _petal(angle: float) -> Iterator[Stitch]:
+    turn = np.radians(angle)
+    return _fill(ellipse(0.5 + 0.135 * np.cos(turn), 0.41 + 0.135 * np.sin(turn), 0.085, 0.049, turn), angle + 90)
 
 
 def _fill(outline: NDArray, angle: float, longest: float = 1000) -> Iterator[Stitch]:
@@ -61,7 +66,7 @@ def _fill(outline: NDArray, angle: float, longest: float = 1000) -> Iterator[Sti
         xs = start.real[crossing] + (y - start.imag[crossing]) * step.real / step.imag
         holes = (np.arange(-_SIDE * 2, _SIDE * 2, longest) + row * 0.4 % 1 * longest) if longest < 1000 else xs[:0]
         holes = (np.r_[xs.min(), holes[(holes > xs.min()) & (holes < xs.max())], xs.max()] + 1j * y) * turn
-        yield from zip(holes[:-1], holes[1:], strict=True)
+        yield from pairwise(holes)
 
 
 def _satin(path: NDArray, width: float) -> Iterator[Stitch]:
@@ -78,7 +83,7 @@ def _sew(picture: Picture, layer: list[tuple[Iterable[Stitch], str]], random: np
     for stitches, colour in layer:
         for start, end in stitches:
             start, end = np.array([start, end]) + random.normal(0, 0.7, (2, 2)) @ [1, 1j]
-            _thread(threads, start, end, np.array(ImageColor.getrgb(colour)) * random.normal(1, 0.045))
+            _thread(threads, start, end, np.array(ImageColor.getrgb(colour)) * random.normal(1, 0.045), random)
             _line(cover, start, end, (255,), _PITCH + 1)
     alpha = from_bytes(cover)
     fibres = 1 + 0.16 * blur(random.standard_normal(alpha.shape), 0.8)
@@ -86,12 +91,13 @@ def _sew(picture: Picture, layer: list[tuple[Iterable[Stitch], str]], random: np
     return composite(from_bytes(threads) * fibres[..., None], alpha, picture * shadow[..., None])
 
 
-def _thread(canvas: NDArray, start: complex, end: complex, colour: NDArray) -> None:
+def _thread(canvas: NDArray, start: complex, end: complex, colour: NDArray, random: np.random.Generator) -> None:
     """Dark at its sides and where it dives into the cloth; shiny on top, most when it lies across the light."""
     sheen = np.sin(np.angle((end - start) / _LIGHT)) ** 2
-    for inset, width, shade, gloss in ((0, 1.15, 0.5, 0), (0.05, 0.7, 0.8, 0), (0.16, 0.5, 0.97, 0.05), (0.32, 0.25, 1, 0.3)):  # fmt: skip
+    for inset, width, shade, gloss in _STROKES:
+        step = (end - start) * inset * random.uniform(0.6, 1.4)
         tone = colour * shade + (255 - colour) * gloss * (0.3 + sheen)
-        _line(canvas, start + (end - start) * inset, end - (end - start) * inset * 1.2, tone.tolist(), width * _PITCH)
+        _line(canvas, start + step, end - step, tone.tolist(), width * _PITCH)
 
 
 def _line(canvas: NDArray, start: complex, end: complex, colour: Iterable[float], width: float) -> None:
