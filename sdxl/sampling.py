@@ -1,0 +1,26 @@
+"""Sampling and ReNoise inversion, given a function that predicts noise."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import TypeAlias
+
+from torch import Tensor
+
+from .schedule import CLEAN, Schedule
+
+Predict: TypeAlias = Callable[[Tensor, int], Tensor]
+
+
+def denoise(predict: Predict, schedule: Schedule, latents: Tensor, steps: int) -> Iterator[Tensor]:
+    """Deterministic (Euler, DDIM) sampling from the noisiest timestep. Yields the latents after each step."""
+    for start, end in pairwise([*schedule.timesteps(steps), CLEAN]):
+        latents = schedule.move(latents, predict(latents, start), start, end)
+        yield latents
+
+
+def invert(estimate: Predict, refine: Predict, schedule: Schedule, latents: Tensor, steps: int) -> Iterator[Tensor]:
+    """ReNoise: each DDIM inversion step is taken again with the noise predicted at its own first estimate."""
+    for start, end in pairwise([0, *reversed(schedule.timesteps(steps))]):
+        guess = schedule.move(latents, estimate(latents, end), start, end)
+        latents = schedule.move(latents, refine(guess, end), start, end)
+        yield latents
