@@ -1,0 +1,101 @@
+"""Settings of a training. The defaults are the paper's."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ..sdxl.backend import PRECISIONS
+from ..sdxl.blocks import EMBROIDERY_BLOCKS, format_blocks, is_auto, parse_blocks
+from ..support.errors import SheenError
+
+SCHEDULES = ("fast", "paper")
+CHOICES = {"schedule": SCHEDULES, "precision": ("auto", *PRECISIONS)}
+LIMITS: dict[str, tuple[float, float]] = {
+    "stage1_steps": (1, 100_000),
+    "stage2_steps": (0, 100_000),
+    "resolution": (64, 2048),
+    "rank": (1, 256),
+    "learning_rate": (1e-7, 1.0),
+    "generated_weight": (0.0, 10.0),
+    "contrastive_weight": (0.0, 10.0),
+    "candidates": (1, 10),
+    "sampling_steps": (1, 200),
+    "inversion_steps": (10, 200),
+    "block_count": (1, 11),
+    "training_seed": (0, 2**31 - 1),
+}
+HELP = {
+    "description": "What the reference shows, in a few words, such as 'avocado'. Leave out its style.",
+    "blocks": "The style blocks: numbers such as 2,3,7,8, names such as OUT01, or auto to find them from the pair.",
+    "stage1_steps": "Iterations on the reference pair alone.",
+    "stage2_steps": "Contrastive iterations with generated pairs. 0 stops after stage 1.",
+    "resolution": "Pictures are scaled to this side and centred on white.",
+    "rank": "The LoRA's rank.",
+    "learning_rate": "Adam's learning rate.",
+    "generated_weight": "The weight of a generated pair's losses, against 1 for the reference's.",
+    "contrastive_weight": "The weight of the contrastive loss.",
+    "candidates": "Pictures to generate for stage 2. A quarter of them, rounded up, are kept.",
+    "sampling_steps": "Sampling steps for each generated picture.",
+    "inversion_steps": "ReNoise steps when two pictures are compared.",
+    "block_count": "How many of the least similar blocks to choose.",
+    "schedule": "paper runs every pass as published. fast reuses base predictions and inversion features.",
+    "precision": "The UNet's arithmetic. auto follows the loaded model. The LoRA is always trained in fp32.",
+    "training_seed": "Seeds the LoRA's start and all noise. Changing it trains anew.",
+}
+_STAGE2_ONLY = ("stage2_steps", "generated_weight", "contrastive_weight", "candidates", "sampling_steps")
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    description: str = "patch"
+    blocks: str = format_blocks(EMBROIDERY_BLOCKS)
+    """The style blocks, or `auto` for the `block_count` that the similarity analysis finds."""
+    stage1_steps: int = 400
+    stage2_steps: int = 200
+    resolution: int = 1024
+    rank: int = 32
+    learning_rate: float = 1e-4
+    generated_weight: float = 0.1
+    contrastive_weight: float = 0.001
+    candidates: int = 10
+    sampling_steps: int = 30
+    inversion_steps: int = 50
+    block_count: int = 4
+    schedule: str = "fast"
+    """`paper` runs every pass that the paper describes; `fast` reuses some."""
+    precision: str = "auto"
+    training_seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in LIMITS.items():
+            value = getattr(self, name)
+            if not (math.isfinite(value) and low <= value <= high):
+                raise SheenError(f"{name} must be between {low} and {high}, not {value}.")
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise SheenError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        if self.resolution % 8:
+            raise SheenError(f"resolution must be a multiple of 8, not {self.resolution}.")
+        # Equal choices must give equal keys, however they were written.
+        object.__setattr__(self, "blocks", _canonical_blocks(self.blocks))
+        object.__setattr__(self, "description", " ".join(self.description.split()))
+
+    @property
+    def literal(self) -> bool:
+        return self.schedule == "paper"
+
+    @property
+    def fixed_blocks(self) -> tuple[int, ...] | None:
+        return None if is_auto(self.blocks) else tuple(parse_blocks(self.blocks).blocks)
+
+    def stage1_settings(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name not in _STAGE2_ONLY}
+
+
+def _canonical_blocks(text: str) -> str:
+    if is_auto(text):
+        return "auto"
+    weights = parse_blocks(text).blocks
+    if set(weights.values()) != {1.0}:
+        raise SheenError(f"Training takes a set of blocks without weights, such as 2,3,7,8, not {text!r}.")
+    return format_blocks(weights)
