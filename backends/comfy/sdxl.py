@@ -1,0 +1,128 @@
+"""The SDXL interface on ComfyUI's MODEL, CLIP and VAE."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any
+
+import comfy.model_base
+import comfy.model_management as management
+import comfy.model_sampling
+import comfy.ops
+import torch
+from comfy.weight_adapter import WeightAdapterBase
+from torch import Tensor
+
+from ...imaging.types import Picture
+from ...sdxl.backend import choose_dtype, prompt_too_long
+from ...sdxl.blocks import BLOCKS
+from ...sdxl.conditioning import Prompt
+from ...sdxl.ops import Layer
+from ...sdxl.schedule import Schedule
+from ...sdxl.unet import UNet, check_layout
+from ...support.errors import SheenError
+from ...support.prompts import escape_prompt
+
+
+class _Weights:
+    """Reads weights as the host's own layers do: cast, moved and patched on demand."""
+
+    def __init__(self, model: Any, dtype: torch.dtype) -> None:
+        self._model, self._dtype = model, dtype
+
+    @cached_property
+    def patcher(self) -> Any:
+        if not self._model.is_dynamic():
+            return self._model
+        # Dynamic VRAM may evict a weight between reading and using it.
+        management.unload_model_and_clones(self._model)
+        return self._model.clone(disable_dynamic=True)
+
+    @cached_property
+    def _modules(self) -> dict[str, Any]:
+        return dict(self.patcher.model.diffusion_model.named_modules())
+
+    def load(self, name: str) -> tuple[Tensor, Tensor | None]:
+        management.throw_exception_if_processing_interrupted()
+        dtype, device = self._dtype, self._model.load_device
+        return comfy.ops.cast_bias_weight(self._modules[name], dtype=dtype, bias_dtype=dtype, device=device)
+
+
+class ComfyBackend:
+    """Use it outside inference mode; it re-enters that mode whenever it calls the host."""
+
+    def __init__(self, model: Any, clip: Any, vae: Any, precision: str = "auto") -> None:
+        _check_supported(model, clip, vae)
+        self._model, self._clip, self._vae = model, clip, vae
+        dtype = choose_dtype(precision, model.load_device, model.model.get_dtype_inference())
+        self._weights = _Weights(model, dtype)
+        modules = dict(model.model.diffusion_model.named_modules())
+        layers = {
+            name: Layer(tuple(module.weight.shape), partial(self._weights.load, name))
+            for name, module in modules.items()
+            if getattr(module, "weight", None) is not None
+        }
+        check_layout(layers)
+        heads = {block.number: modules[f"{block.path}.transformer_blocks.0"].n_heads for block in BLOCKS}
+        self.unet = UNet(layers, heads, model.load_device, dtype)
+        sigmas = model.get_model_object("model_sampling").sigmas
+        self.schedule = Schedule([1 / (1 + sigma**2) for sigma in sigmas.tolist()])
+
+    def encode_prompt(self, text: str) -> Prompt:
+        with torch.inference_mode():
+            tokens = self._clip.tokenize(escape_prompt(text))
+            if any(len(chunks) > 1 for chunks in tokens.values()):
+                raise prompt_too_long(text)
+            context, pooled = self._clip.encode_from_tokens(tokens, return_pooled=True)
+        return Prompt(self._own(context[0]), self._own(pooled[0]))
+
+    def encode(self, picture: Picture) -> Tensor:
+        with torch.inference_mode():
+            latent = self._model.model.process_latent_in(self._vae.encode(torch.from_numpy(picture)[None]))
+        return self._own(latent)
+
+    def decode(self, latent: Tensor) -> Picture:
+        with torch.inference_mode():
+            return self._vae.decode(self._model.model.process_latent_out(latent))[0].float().cpu().numpy()
+
+    def make_room(self, working_bytes: int) -> int:
+        with torch.inference_mode():
+            management.load_models_gpu([self._weights.patcher], memory_required=working_bytes)
+        return int(management.get_free_memory(self.unet.device) - management.extra_reserved_memory())
+
+    def contents(self) -> Iterator[Any]:
+        for patcher in (self._model, self._clip.patcher, self._vae.patcher):
+            yield _hashable(patcher.get_key_patches())
+        yield self._clip.layer_idx, self._clip.tokenizer_options
+
+    def _own(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.unet.device, torch.float32, copy=True)
+
+
+def _hashable(thing: Any) -> Any:
+    """The host's unpatched weights and their patches, as tensors and plain values."""
+    if isinstance(thing, WeightAdapterBase):
+        return thing.name, _hashable(thing.weights)
+    if isinstance(thing, dict):
+        # The sampling buffers belong to whichever clone was loaded last; the schedule is hashed by itself.
+        return {key: _hashable(value) for key, value in thing.items() if not key.startswith("model_sampling.")}
+    if isinstance(thing, list | tuple):
+        return [_hashable(item) for item in thing]
+    return getattr(thing, "__qualname__", type(thing).__name__) if callable(thing) else thing
+
+
+def _check_supported(model: Any, clip: Any, vae: Any) -> None:
+    if not isinstance(model.model, comfy.model_base.SDXL):
+        kind = type(model.model.model_config).__name__
+        raise SheenError(f"This needs an SDXL base model, and the model is {kind}.")
+    if clip is None or vae is None or not {"clip_l", "clip_g"} <= vars(clip.tokenizer).keys():
+        raise SheenError("This needs SDXL's CLIP, with both text encoders, and its VAE.")
+    sampling = model.get_model_object("model_sampling")
+    if getattr(sampling.calculate_denoised, "__func__", None) is not comfy.model_sampling.EPS.calculate_denoised:
+        raise SheenError("This model uses v-prediction or another objective; EmoLoRA needs one that predicts noise.")
+    if not isinstance(sampling, comfy.model_sampling.ModelSamplingDiscrete) or sampling.zsnr:
+        raise SheenError("This model has an EDM or zero-terminal-SNR schedule; EmoLoRA needs SDXL's own schedule.")
+    weights = model.model.diffusion_model.parameters()
+    if any(type(weight) not in (Tensor, torch.nn.Parameter) for weight in weights):
+        raise SheenError("This model is quantised (GGUF or scaled fp8). Use an fp16, bf16 or plain fp8 checkpoint.")
+    if model.injections or model.weight_wrapper_patches:
+        raise SheenError("The model carries a bypass or timestep-gated LoRA. Apply that after training, not before.")

@@ -1,0 +1,36 @@
+"""A job's progress on its node: the bar, the time left and a preview."""
+
+import time
+from typing import Any
+
+import comfy.model_management
+import comfy.utils
+from latent_preview import MAX_PREVIEW_RESOLUTION, Latent2RGBPreviewer
+from server import PromptServer
+
+from ..support.progress import Progress, Status
+
+_BAR_STEPS = 1000
+_SECONDS_BETWEEN_UPDATES = 0.5
+
+
+def node_progress(node_id: str, model: Any = None) -> Progress:
+    """Also the point at which Cancel takes effect. With a `model`, latents are shown as previews."""
+    bar = comfy.utils.ProgressBar(_BAR_STEPS)
+    last_update = 0.0
+
+    def report(status: Status) -> None:
+        nonlocal last_update
+        comfy.model_management.throw_exception_if_processing_interrupted()
+        if status.fraction < 1 and time.monotonic() - last_update < _SECONDS_BETWEEN_UPDATES:
+            return
+        last_update = time.monotonic()
+        preview = None
+        if model is not None and status.latent is not None:
+            colors = model.model.latent_format
+            previewer = Latent2RGBPreviewer(colors.latent_rgb_factors, colors.latent_rgb_factors_bias)
+            preview = ("JPEG", previewer.decode_latent_to_preview(status.latent.cpu()), MAX_PREVIEW_RESOLUTION)
+        bar.update_absolute(round(status.fraction * _BAR_STEPS), preview=preview)
+        PromptServer.instance.send_progress_text(str(status), node_id)
+
+    return Progress(report)
