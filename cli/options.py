@@ -1,0 +1,46 @@
+"""What the commands share."""
+
+import argparse
+import dataclasses
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+from ..support.progress import Progress, Status
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Config = TypeVar("Config")
+
+OUTPUT_FOLDER = Path("sheen-output")
+
+
+def add_config(parser: Any, config: Any, help_texts: Mapping[str, str]) -> None:
+    """One option, with the dataclass's default, for each field of `config` that has a help text."""
+    for name, text in help_texts.items():
+        default = getattr(config, name)
+        kind = {"action": argparse.BooleanOptionalAction} if isinstance(default, bool) else {"type": type(default)}
+        parser.add_argument(f"--{name.replace('_', '-')}", default=default, help=f"{text} Default: {default}", **kind)
+
+
+def read_config(config: type[Config], options: argparse.Namespace) -> Config:
+    names = [field.name for field in dataclasses.fields(config)]  # type: ignore[arg-type]
+    return config(**{name: getattr(options, name) for name in names if name in options})
+
+
+def terminal_progress() -> Progress:
+    """One line that rewrites itself on a terminal; a line every ten seconds in a log."""
+    live = sys.stderr.isatty()
+    last = -float("inf")
+
+    def report(status: Status) -> None:
+        nonlocal last
+        finished = status.fraction >= 1
+        if finished or time.monotonic() - last >= (0.2 if live else 10):
+            last = time.monotonic()
+            print(
+                f"{status.fraction:4.0%} {status!s:<64}", end="\r" if live and not finished else "\n", file=sys.stderr
+            )
+
+    return Progress(report)

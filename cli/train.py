@@ -1,0 +1,73 @@
+"""`sheen train`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..backends.diffusers import DiffusersBackend, default_device, load_pipeline
+from ..imaging.design import DesignConfig, prepare_design
+from ..imaging.files import read_picture, write_picture
+from ..imaging.reference import prepare_reference
+from ..lora_train import reports
+from ..lora_train.config import HELP, TrainConfig
+from ..lora_train.pairs import Pair, make_pair
+from ..lora_train.store import DEFAULT_NAME, Store, TrainedLora
+from ..lora_train.training import Training
+from ..support.files import check_writable
+from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
+
+CHECKPOINT_HELP = "SDXL as a .safetensors file, a diffusers folder or a Hugging Face name."
+LORA_FOLDER = OUTPUT_FOLDER / "loras"
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("train", help="Learn a style from a photo of embroidery.")
+    parser.add_argument("reference", type=Path, help="The photo.")
+    parser.add_argument("--checkpoint", required=True, help=CHECKPOINT_HELP)
+    add_training_options(parser, "-o")
+    parser.set_defaults(run=run)
+
+
+def add_training_options(parser: argparse.ArgumentParser, *folder_flags: str) -> None:
+    group = parser.add_argument_group("training")
+    group.add_argument(*folder_flags, "--lora-folder", type=Path, default=LORA_FOLDER, help="Default: %(default)s")
+    group.add_argument("--name", default=DEFAULT_NAME, help="The LoRA files' name. Default: %(default)s")
+    group.add_argument("--reference-design", type=Path, help="The flat artwork that the photo depicts, if you have it.")
+    group.add_argument("--device", type=torch.device, help="Such as cuda:1. Default: the GPU if there is one")
+    add_config(group, TrainConfig, HELP)
+
+
+class TrainingJob:
+    """Reads and checks its inputs at once, so that mistakes show before the checkpoint is loaded."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.config = read_config(TrainConfig, options)
+        self._store = Store(options.lora_folder, options.lora_folder / "training", options.name)
+        self._references = [_read_pair(options.reference, options.reference_design, self.config)]
+        check_writable(options.lora_folder)
+
+    def run(self, pipeline: Any, device: torch.device) -> TrainedLora:
+        backend = DiffusersBackend(pipeline, device)
+        training = Training(backend, self._references, self.config, self._store, terminal_progress())
+        trained = training.run()
+        if not trained.reused:
+            path = trained.style_path
+            write_picture(path.with_suffix(".losses.png"), reports.loss_plot(trained))
+            write_picture(
+                path.with_suffix(".pairs.png"), reports.pairs_sheet(self._references, training.used_candidates())
+            )
+        print(f"{'Reusing' if trained.reused else 'Saved'} {trained.style_path} and {trained.whole_path.name}")
+        return trained
+
+
+def _read_pair(photo: Path, artwork: Path | None, config: TrainConfig) -> Pair:
+    styled, _ = prepare_reference(*read_picture(photo))
+    plain = prepare_design(*read_picture(artwork), DesignConfig(config.resolution))[0] if artwork else None
+    return make_pair(styled, plain, config.description, config.resolution)
+
+
+def run(options: argparse.Namespace) -> None:
+    job, device = TrainingJob(options), options.device or default_device()
+    job.run(load_pipeline(options.checkpoint, device, job.config.precision), device)
