@@ -1,0 +1,1 @@
+"""The one source of every file in workflows/. See docs/development.md."""

@@ -1,0 +1,17 @@
+"""The pictures that the templates open with. The pack copies them into ComfyUI's input folder."""
+
+from functools import cache
+
+from PIL import Image
+from sheen.imaging.filters import to_bytes
+from sheen.imaging.samples import sample_design, sample_reference, sample_sketch
+from sheen.imaging.types import Picture
+
+PHOTO, LOGO, SKETCH = "sheen_sample_embroidery.jpg", "sheen_sample_logo.png", "sheen_sample_sketch.png"
+
+photo, logo, sketch = cache(sample_reference), cache(sample_design), cache(sample_sketch)
+SAMPLES = {PHOTO: photo, LOGO: logo, SKETCH: sketch}
+
+
+def to_image(picture: Picture) -> Image.Image:
+    return Image.fromarray(to_bytes(picture))
