@@ -7,11 +7,12 @@ from ..support.libraries import cv2
 from .filters import blur, length
 from .geometry import stretch
 from .ground import DYED_CHROMA, STITCHED_GRAIN, Scene
-from .masks import Region
+from .masks import Region, fill_holes
 
 
-def is_carrier(scene: Scene, outer: Region, embroidery: Region, ground: Region) -> bool:
-    """Whether `outer` is a hoop or a piece of cloth. Along the rim of a patch, stitch follows stitch."""
+def is_carrier(scene: Scene, found: Region, embroidery: Region, ground: Region) -> bool:
+    """Whether `found` is a hoop or a piece of cloth. Along the rim of a patch, stitch follows stitch."""
+    outer = fill_holes(found)
     if max(scene.detail.shape) < 400 or (ground | embroidery).sum() < 0.5 * outer.sum():
         return False
     depth = blur(cv2.distanceTransform(np.pad(outer, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1], 2)
@@ -19,7 +20,8 @@ def is_carrier(scene: Scene, outer: Region, embroidery: Region, ground: Region) 
     if not rim.any():
         return False
     wooden_ring = _is_oval(outer) and 8 < np.median(length(scene.colours[rim][:, 1:])) < DYED_CHROMA
-    if not wooden_ring and np.median(scene.grain[ground]) > STITCHED_GRAIN:
+    line_work = found.sum() < 0.6 * outer.sum()
+    if not wooden_ring and (line_work or np.median(scene.grain[ground]) > STITCHED_GRAIN):
         return False
     return _rim_roughness(scene, depth, rim, embroidery) < (0.65 if wooden_ring else 0.2)
 

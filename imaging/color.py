@@ -15,6 +15,7 @@ from .types import Mask, Picture
 _RGB_TO_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
 _RGB_TO_RELATIVE = (_RGB_TO_XYZ.T / [0.95047, 1.0, 1.08883]).astype(np.float32)
 _RELATIVE_TO_RGB = np.linalg.inv(_RGB_TO_RELATIVE)
+_LUMINANCE = _RGB_TO_RELATIVE[:, 1].copy()
 _ROOTS_TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], np.float32)
 _LAB_TO_ROOTS = np.linalg.inv(_ROOTS_TO_LAB)
 _ROOT_OF_BLACK = 16 / 116
@@ -44,8 +45,7 @@ def from_linear(linear: NDArray) -> NDArray:
 
 def rgb_to_lab(rgb: NDArray) -> NDArray:
     """sRGB in 0..1 along the last axis to L in 0..100, a and b."""
-    xyz = to_linear(rgb) @ _RGB_TO_RELATIVE
-    return np.where(xyz > 0.008856, _power(xyz, 1 / 3) - _ROOT_OF_BLACK, 7.787 * xyz) @ _ROOTS_TO_LAB
+    return _root(to_linear(rgb) @ _RGB_TO_RELATIVE) @ _ROOTS_TO_LAB
 
 
 def lab_to_rgb(lab: NDArray) -> NDArray:
@@ -71,19 +71,28 @@ def color_correct(
     for top in range(0, len(picture), step):
         rows = slice(top, top + step)
         corrected[rows] = _swap(picture[rows], target[rows], lift[rows], weight[rows])
-    corrected[weight == 0] = picture[weight == 0]
     return corrected
+
+
+def _root(xyz: NDArray) -> NDArray:
+    """Lab's cube root, shifted so that black is 0."""
+    return np.where(xyz > 0.008856, _power(xyz, 1 / 3) - _ROOT_OF_BLACK, 7.787 * xyz)
 
 
 def _power(base: NDArray, exponent: float) -> NDArray:
     """Several times as fast as `**` where numpy has vector code only for exp and log."""
-    return np.exp(np.log(np.maximum(base, 1e-12)) * exponent)
+    result = np.log(base.clip(1e-12, np.inf))
+    result *= exponent
+    return np.exp(result, out=result)
 
 
 def _swap(picture: Picture, design: Picture, lift: NDArray, weight: Mask) -> Picture:
-    lab, wanted = rgb_to_lab(picture), rgb_to_lab(design)
-    wanted[..., 0] = lab[..., 0] + lift
-    return lab_to_rgb(wanted if weight.min() == 1 else lab + (wanted - lab) * weight[..., None])
+    wanted = rgb_to_lab(design)
+    wanted[..., 0] = 116 * _root(to_linear(picture) @ _LUMINANCE) + lift
+    if weight.min() == 1:
+        return lab_to_rgb(wanted)
+    lab, share = rgb_to_lab(picture), weight[..., None]
+    return np.where(share > 0, lab_to_rgb(lab + (wanted - lab) * share), picture)
 
 
 def _opacity_on(picture: Picture, design: Picture, placement: Placement, mask: Mask | None) -> Mask:

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..support.errors import SheenError
 from ..support.files import atomic_write
@@ -16,7 +16,6 @@ MAX_PIXELS = 120_000_000
 
 _TOO_LARGE = f"has more than {MAX_PIXELS // 10**6} megapixels. Scale it down first"
 _DEEP_GREY_WHITE = {"I;16": 65535, "I;16B": 65535, "I;16L": 65535, "I": 65535, "F": 1}
-# Pillow widens these PNG greys to 8 bits but leaves their transparent value as it is in the file.
 _SHALLOW_GREY_STEP = {"L;2": 85, "L;4": 17}
 
 
@@ -51,22 +50,25 @@ def picture_format(path: Path) -> str:
     return file_format
 
 
-def _decode(image: Image.Image) -> tuple[Picture, Mask | None]:
-    if image.width * image.height > MAX_PIXELS:
+def _decode(file: ImageFile.ImageFile) -> tuple[Picture, Mask | None]:
+    if file.width * file.height > MAX_PIXELS:
         raise Image.DecompressionBombError
-    _widen_transparent_grey(image)
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode in _DEEP_GREY_WHITE:
-        image = _narrow_grey(image)
+    _rescale_transparent_colour(file)
+    ImageOps.exif_transpose(file, in_place=True)
+    image = _narrow_grey(file) if file.mode in _DEEP_GREY_WHITE else file
     alpha = from_bytes(np.asarray(image.convert("RGBA").getchannel("A"))) if image.has_transparency_data else None
     return from_bytes(np.asarray(_to_srgb(image))), None if alpha is None or alpha.min() == 1 else 1 - alpha
 
 
-def _widen_transparent_grey(image: Image.Image) -> None:
-    if image.format == "PNG" and image.mode == "L" and "transparency" in image.info:
-        step = _SHALLOW_GREY_STEP.get(getattr(image, "tile")[0][3], 1)  # noqa: B009
-        if image.info["transparency"] * step <= 255:
-            image.info["transparency"] *= step
+def _rescale_transparent_colour(image: ImageFile.ImageFile) -> None:
+    """Pillow brings a PNG's pixels to 8 bits but leaves its one transparent colour at the file's depth."""
+    if image.format != "PNG" or (key := image.info.get("transparency")) is None:
+        return
+    depth = str(image.tile[0][3])
+    if depth == "RGB;16B":
+        image.info["transparency"] = tuple(channel >> 8 for channel in key)
+    elif depth in _SHALLOW_GREY_STEP and key * _SHALLOW_GREY_STEP[depth] <= 255:
+        image.info["transparency"] = key * _SHALLOW_GREY_STEP[depth]
 
 
 def _narrow_grey(image: Image.Image) -> Image.Image:

@@ -17,7 +17,7 @@ from .types import Picture
 MAX_COLORS = 32
 
 _WORKING_SIDE = 640
-_OUTLINE_COST = 22  # the colour error, summed over its area, that a region must save for each pixel of outline
+_OUTLINE_COST = 26  # the colour error, summed over its area, that a region must save for each pixel of outline
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def _thread_colour(lab: NDArray) -> NDArray:
 def _settled(colours: NDArray, scale: float) -> Region:
     """Pixels that show a thread's own colour, not the blend between two."""
     slope = steepness(colours)
-    return slope < np.maximum(1.5, 0.6 * blur(slope, 2 * scale))
+    thin_line = length(cv2.Laplacian(blur(colours, 0.8), cv2.CV_32F)) > 1.2 * slope
+    return (slope < np.maximum(1.5, 0.6 * blur(slope, 2 * scale))) | thin_line
 
 
 def _costs(colours: NDArray, palette: NDArray, settled: Region, scale: float) -> NDArray:
@@ -81,7 +82,7 @@ def _costs(colours: NDArray, palette: NDArray, settled: Region, scale: float) ->
     costs = []
     for index, colour in enumerate(palette):
         own = closest == index
-        core = without_specks(own & settled, 12 * scale**2) | erode(own, max(1, round(3 * scale)))
+        core = own & without_specks(grow(own & settled, 1), 40 * scale**2) | erode(own, max(1, round(3 * scale)))
         costs.append(blur(length(colours - colour), 0.8 * scale) + 100 * ~grow(core, max(1, round(7 * scale))))
     return np.array(costs, np.float32)
 

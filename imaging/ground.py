@@ -88,6 +88,10 @@ def extend_ground(scene: Scene, seed: Region) -> tuple[Region, NDArray]:
     for _ in range(3):
         unlike = _unlikeness(scene, erode(ground, 2) | seed)
         ground = touching(erode((unlike < 1) & crossable, 1) | seed, seed)
+    for _ in range(2):  # deep folds differ more in lightness, but they start gently
+        folds = erode((_unlikeness(scene, ground, light_slack=2) < 1) & (scene.slope < 2), 2)
+        ground = touching(folds | ground, seed)
+    unlike = np.where(ground, 0, _unlikeness(scene, ground))
     for _ in range(5):  # up to the edges that stopped it
         ground = grow(ground, 1) & (unlike < 1) | seed
     return ground, unlike
@@ -103,17 +107,19 @@ def _shade_free(picture: Picture) -> NDArray:
     return np.dstack([30 * np.log(level + 6), 80 * lab[..., 1:] / (level + 6)])
 
 
-def colour_unlikeness(scene: Scene, ground: Region) -> NDArray:
+def colour_unlikeness(scene: Scene, ground: Region, light_slack: float = 1) -> NDArray:
     """How far each pixel is from the colour that the ground would have there; 1 is as far as ground goes."""
     gap = scene.colours - spread(scene.colours, ground)
-    lighter, tint = gap[..., 0], length(gap[..., 1:])
-    light_limit = np.clip(4 * np.percentile(np.abs(lighter[ground]), 90), 3.0, 7)
+    lighter, known = gap[..., 0], gap[ground]
+    tint_of_shade = known[:, 0] @ known[:, 1:] / (known[:, 0] @ known[:, 0] + len(known))
+    tint = length(gap[..., 1:] - lighter.clip(-15, 15)[..., None] * tint_of_shade)
+    light_limit = light_slack * np.clip(4 * np.percentile(np.abs(lighter[ground]), 90), 3.0, 7)
     tint_limit = np.clip(4 * np.percentile(tint[ground], 90), 5, 10)
     # Folds and cast shadows darken the ground far more than anything brightens it.
     return np.hypot(np.where(lighter > 0, lighter, lighter / 2.2) / light_limit, tint / tint_limit)
 
 
-def _unlikeness(scene: Scene, ground: Region) -> NDArray:
+def _unlikeness(scene: Scene, ground: Region, light_slack: float = 1) -> NDArray:
     grain = cv2.erode(scene.grain, np.ones((7, 7), np.uint8))  # or an edge would lend its contrast to the ground
     rougher = (grain + 0.01) / (np.percentile(grain[ground], 80) + 0.01) - 1
-    return np.hypot(colour_unlikeness(scene, ground), rougher.clip(0, 1.5) / 1.5)
+    return np.hypot(colour_unlikeness(scene, ground, light_slack), rougher.clip(0, 1.5) / 1.5)

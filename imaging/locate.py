@@ -45,9 +45,12 @@ def _search(scene: Scene, within: Region) -> Find | None:
         islands = _islands(scene, ground & within, within, unlike)
         if not islands.any():
             continue
-        thread = islands & ~_bare_patches(scene, islands, ground) & ~_cast_shadows(scene, islands, ground)
+        bare = _bare_patches(scene, islands, ground)
+        bare |= _bare_patches(scene, islands, ground | bare)  # each patch tells of the light on the next
+        thread = islands & ~bare & ~_cast_shadows(scene, islands, ground)
         if (thread := without_specks(thread, 0.1 * _LEAST_SHARE * thread.size)).any():
-            finds.append(Find(thread, ground & within & ~islands, erode(thread, 7) | erode(unlike > 2.5, 1)))
+            interior = grow(erode(thread, 18), 15)  # lettering, with cloth in its gaps, is too narrow to have any
+            finds.append(Find(thread, ground & within & ~islands, interior | erode(unlike > 2.5, 1)))
         if thread.sum() > 0.03 * within.sum():
             break
     return max(finds, key=lambda find: find.embroidery.sum(), default=None)
@@ -55,9 +58,10 @@ def _search(scene: Scene, within: Region) -> Find | None:
 
 def _innermost(scene: Scene, found: Find) -> Find:
     """A table may hold a hoop or a piece of cloth, and that the embroidery."""
-    outer = fill_holes(found.embroidery)
-    inner = _search(scene, erode(outer, 2))
-    return _innermost(scene, inner) if inner and is_carrier(scene, outer, inner.embroidery, inner.ground) else found
+    inner = _search(scene, erode(fill_holes(found.embroidery), 2))
+    if inner and is_carrier(scene, found.embroidery, inner.embroidery, inner.ground):
+        return _innermost(scene, inner)
+    return found
 
 
 def _islands(scene: Scene, ground: Region, within: Region, unlike: NDArray) -> Region:
@@ -75,7 +79,7 @@ def _islands(scene: Scene, ground: Region, within: Region, unlike: NDArray) -> R
     at_edge = count(~erode(np.pad(within, 1), 1)[1:-1, 1:-1]) / np.maximum(count(grow(ground, 1)), 1)
     cropped = rough & large & (at_edge < 0.55)
     areas = areas * (distinct & ((at_edge < 0.12) | cropped))
-    if areas.max() < _LEAST_SHARE * ground.size:
+    if max(areas.max(), count(unlike > 3)[areas > 0].sum()) < _LEAST_SHARE * ground.size:
         return np.zeros_like(ground)
     return fill_holes((areas > max(0.01 * areas.max(), 0.1 * _LEAST_SHARE * ground.size))[labels])
 
@@ -113,7 +117,10 @@ def _tone_on_tone(scene: Scene, ground: Region) -> Find | None:
 
 def _is_close_up(scene: Scene, found: Find) -> bool:
     """Whether the supposed ground is only the gaps between stitches, or one more area of them."""
-    if found.ground.mean() < 0.25 and border(found.ground).mean() < 0.5:
+    at_frame = border(found.ground).mean()
+    if found.ground.mean() < 0.25 and at_frame < 0.5:
         return True
-    chroma = np.median(length(scene.colours[found.ground][:, 1:]))
-    return bool(np.median(scene.grain[found.ground]) > STITCHED_GRAIN and chroma > DYED_CHROMA / 2)
+    grain = np.median(scene.grain[found.ground])
+    dyed = np.median(length(scene.colours[found.ground][:, 1:])) > DYED_CHROMA / 2
+    runs_off_the_frame = 0.05 < at_frame < 0.9 and grain > max(0.05, 0.6 * np.median(scene.grain[found.embroidery]))
+    return bool(dyed and (grain > STITCHED_GRAIN or runs_off_the_frame))

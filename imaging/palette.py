@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .filters import length
-from .masks import Region, erode
+from .masks import Region, erode, grow, pieces
 
 _SAMPLES = 12_000
 _ALIKE = 8.0  # colours closer than this are one thread
 _SHADED = 24.0  # up to this far apart they are one thread under uneven light, if no edge parts them
+_DARK = 18.0  # below this lightness, shade hides the hue
 _REACH = 3  # an edge is measured between pixels this far to each side
 
 
@@ -27,17 +28,17 @@ def find_palette(colours: NDArray, usable: Region, most: int, radius: int) -> ND
 
 
 def join_shades(labels: NDArray, palette: NDArray, depth: float) -> NDArray:
-    """Join two shades of a hue if one lies within `depth` of the other, as the lit side of a satin column does."""
-    count = len(palette) + 1  # the last label is the background
-    shades = _same_hue(palette, 0.6) & (length(palette[:, None] - palette) < _SHADED)
-    for _ in palette:
-        contact = _borders(labels[..., None].astype(np.float32), labels, count)[0][:-1, :-1] * shades
-        areas = np.bincount(labels.ravel(), minlength=count)[:-1, None]
-        closeness = contact / np.maximum(areas, 1) * (areas < 0.06 * areas.sum())  # a main colour always stays
-        if closeness.max() * depth < 1:
+    """Give a region the label of a shade of its hue that it lies within `depth` of, like a satin column's lit side."""
+    dark = palette[:, 0] < _DARK
+    shades = (_same_hue(palette, 0.6) | np.outer(dark, dark)) & (length(palette[:, None] - palette) < _SHADED)
+    labels, sizes = labels.copy(), np.bincount(labels.ravel(), minlength=len(palette))[: len(palette)]
+    for minor in np.argsort(sizes):
+        if sizes[minor] > 0.06 * sizes.sum():  # a main colour always stays
             break
-        minor, major = np.unravel_index(closeness.argmax(), closeness.shape)
-        labels = np.where(labels == minor, np.uint8(major), labels)
+        regions, areas = pieces(labels == minor)
+        for major in np.flatnonzero(shades[minor] & (sizes > sizes[minor])):
+            contact = np.bincount(regions[grow(labels == major, 1)], minlength=len(areas))
+            labels[((contact * depth > areas) & (areas > 0))[regions]] = major
     return labels
 
 
