@@ -10,6 +10,8 @@ from .schema import Schema, read_schema
 
 NOTE = "MarkdownNote"
 NARROW, REGULAR, WIDE = 260, 320, 440
+# Samplers and trainers show previews while they run, and would grow over their neighbours without room for them.
+SHOW_PICTURES = ("LoadImage", "PreviewImage", "SaveImage", "KSampler", "SheenTrain", "SheenComplementaryPairs")
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Graph:
         _check_names(node_type, schema, inputs)
         defaults = {item.name: item.default for item in schema.widgets}
         node = Node(len(self.nodes) + 1, node_type, title or schema.title, schema, defaults)
-        node.shows_picture = node_type in ("LoadImage", "PreviewImage", "SaveImage")
+        node.shows_picture = node_type.startswith(SHOW_PICTURES)
         for name, value in inputs.items():
             _set_input(node, name, value)
         return self._place(node)

@@ -74,8 +74,9 @@ def train_in_stages(graph: Graph) -> None:
     reference = _load_reference(graph)
     graph.group("Stage 1")
     stage1 = graph.add("SheenTrainStage1", **_models(checkpoint), reference=reference)
-    graph.group("Complementary pairs", WIDE, for_user=True)
+    graph.group("Complementary pairs", for_user=True)
     pairs = graph.add("SheenComplementaryPairs", training=stage1["training"])
+    graph.column(WIDE)
     graph.add("PreviewImage", "Candidate pairs", images=pairs["sheet"])
     graph.group("Stage 2")
     chosen = {name: pairs[name] for name in ("styled", "plain", "descriptions")}
