@@ -1,0 +1,92 @@
+"""CSV files that go to and come from spreadsheets."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+
+from .errors import SheenError
+from .files import atomic_write
+from .libraries import require
+
+MAX_BYTES = 20_000_000
+MAX_CELLS = 5_000_000
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SEPARATORS = "\t;,|"  # on a tie the earlier wins: where there are semicolons, commas are decimal marks
+_ROWS_SAMPLED = 200
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
+
+
+def write_table(path: str | Path, rows: Iterable[Sequence[object]]) -> None:
+    """Write rows as they come. None is an empty cell, and text that would run as a formula gets a leading '."""
+    # The byte-order mark tells Excel that the file is UTF-8.
+    with (
+        atomic_write(Path(path)) as scratch,
+        scratch.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
+        csv.writer(file).writerows([_guard(cell) for cell in row] for row in rows)
+
+
+def read_table(path: str | Path) -> list[list[str]]:
+    """Every row, with stripped cells, padded to one width. Blank rows stay, so row n of the sheet is item n - 1."""
+    text = read_text(path)
+    declared = re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE)
+    try:
+        rows = [[_unguard(cell) for cell in row] for row in _rows(text, declared[1] if declared else _separator(text))]
+    except csv.Error as error:
+        raise SheenError(f"Cannot read {path} as a table: {error}. Check that its quotes are closed.") from error
+    rows = rows[bool(declared) :]
+    width = max(map(len, rows), default=0)
+    if width * len(rows) > MAX_CELLS:
+        raise SheenError(f"{path} has more than {MAX_CELLS:,} cells.")
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def read_text(path: str | Path) -> str:
+    """A user's text file, saved as UTF-8, UTF-16 or Windows-1252."""
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise SheenError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if len(content) > MAX_BYTES:
+        raise SheenError(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
+    decode = require("charset_normalizer", "charset-normalizer").from_bytes
+    text = decode(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if text is None or "\0" in str(text):
+        raise SheenError(f'{path} is not text that can be read. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").')
+    return str(text).removeprefix("\ufeff")
+
+
+def _rows(text: str, separator: str) -> Iterable[list[str]]:
+
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def _separator(text: str) -> str:
+    """The one that gives the most rows the same number of columns. `csv.Sniffer` gives up at a title row."""
+
+    def agreeing_rows(separator: str) -> float:
+        try:
+            widths = Counter(len(row) for row in islice(_rows(text, separator), _ROWS_SAMPLED) if row)
+        except csv.Error:
+            return -1
+        agreeing = max((count for width, count in widths.items() if width > 1), default=0)
+        # A few semicolons in a table of one column are part of its text.
+        return agreeing if 3 * agreeing >= widths[1] and agreeing else 0.5 * (separator == ",")
+
+    best = max(_SEPARATORS, key=agreeing_rows)
+    return best if agreeing_rows(best) > 0 else ","
+
+
+def _guard(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def _unguard(cell: str) -> str:
+    return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell).strip()
