@@ -1,0 +1,1 @@
+"""From a picture to a sale and to production."""

@@ -1,0 +1,1 @@
+"""Selling before sewing: mock-ups, catalogues, surveys, and the measures of sequins and beads."""
