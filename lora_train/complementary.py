@@ -38,7 +38,6 @@ SUBJECTS = (
     "green tree",
     "pink rose",
 )
-_FIRST_RANKED_SECTION = 5
 
 
 @dataclass
@@ -62,7 +61,7 @@ def kept_pairs(candidates: Sequence[Candidate]) -> list[Pair]:
 
 def complementary_passes(config: TrainConfig) -> int:
     inverted = config.candidates + math.ceil(config.candidates / 2) + 2
-    return 2 * config.candidates * config.sampling_steps + inverted * Inversion.of(config, _FIRST_RANKED_SECTION).passes
+    return 2 * config.candidates * config.sampling_steps + inverted * Inversion.for_ranking(config).passes
 
 
 def make_candidates(
@@ -73,7 +72,7 @@ def make_candidates(
 
     def likeness(first: Picture, others: Sequence[Picture]) -> list[float]:
         latents = torch.cat([backend.encode(picture) for picture in (first, *others)])
-        inversion = Inversion.of(config, _FIRST_RANKED_SECTION)
+        inversion = Inversion.for_ranking(config)
         tick = partial(progress.advance, label="Ranking complementary pairs")
         return similarity_to_first(backend, latents, inversion, blocks, tick).mean((1, 2)).tolist()
 

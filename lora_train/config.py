@@ -7,9 +7,10 @@ from typing import Any
 from ..sdxl.backend import PRECISIONS
 from ..sdxl.blocks import EMBROIDERY_BLOCKS, format_blocks, is_auto, parse_blocks
 from ..support.errors import SheenError
+from .baselines import BASELINES, Baseline
 
 SCHEDULES = ("fast", "paper")
-CHOICES = {"schedule": SCHEDULES, "precision": ("auto", *PRECISIONS)}
+CHOICES = {"method": ("emolora", *BASELINES), "schedule": SCHEDULES, "precision": ("auto", *PRECISIONS)}
 LIMITS: dict[str, tuple[float, float]] = {
     "stage1_steps": (1, 100_000),
     "stage2_steps": (0, 100_000),
@@ -41,6 +42,7 @@ HELP = {
     "schedule": "paper runs every pass as published. fast reuses base predictions and inversion features.",
     "precision": "The UNet's arithmetic. auto follows the loaded model. The LoRA is always trained in fp32.",
     "training_seed": "Seeds the LoRA's start and all noise. Changing it trains anew.",
+    "method": "emolora, or a baseline, which has its own blocks and trains stage1_steps on the styled picture alone.",
 }
 _STAGE2_ONLY = ("stage2_steps", "generated_weight", "contrastive_weight", "candidates", "sampling_steps")
 
@@ -65,6 +67,7 @@ class TrainConfig:
     """`paper` runs every pass that the paper describes; `fast` reuses some."""
     precision: str = "auto"
     training_seed: int = 0
+    method: str = "emolora"
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
@@ -76,9 +79,16 @@ class TrainConfig:
                 raise SheenError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
         if self.resolution % 8:
             raise SheenError(f"resolution must be a multiple of 8, not {self.resolution}.")
+        if self.baseline:
+            object.__setattr__(self, "blocks", format_blocks(self.baseline.style_blocks))
+            object.__setattr__(self, "stage2_steps", 0)
         # Equal choices must give equal keys, however they were written.
         object.__setattr__(self, "blocks", _canonical_blocks(self.blocks))
         object.__setattr__(self, "description", " ".join(self.description.split()))
+
+    @property
+    def baseline(self) -> Baseline | None:
+        return BASELINES.get(self.method)
 
     @property
     def literal(self) -> bool:

@@ -31,10 +31,16 @@ class Inversion:
     """Take features in a further denoising run from the inverted noise, and not during the inversion."""
     first_section: int = 0
     """Section 0 is the noisiest. Those before this one are not compared."""
+    warm_start: bool = False
+    """Start each step from the last one's noise, which halves the passes."""
 
     @classmethod
-    def of(cls, config: TrainConfig, first_section: int = 0) -> "Inversion":
-        return cls(config.inversion_steps, config.literal, first_section)
+    def for_analysis(cls, config: TrainConfig) -> "Inversion":
+        return cls(config.inversion_steps, config.literal)
+
+    @classmethod
+    def for_ranking(cls, config: TrainConfig) -> "Inversion":
+        return cls(config.inversion_steps, config.literal, SECTIONS // 2, warm_start=not config.literal)
 
     @property
     def sections(self) -> list[int]:
@@ -45,10 +51,10 @@ class Inversion:
     @property
     def passes(self) -> int:
         """UNet passes per picture."""
-        return 3 * self.steps if self.literal else 2 * len(self.sections)
+        return 3 * self.steps if self.literal else (1 if self.warm_start else 2) * len(self.sections)
 
 
-class _Probe:
+class Probe:
     """Predicts noise for a set of latents and notes how alike each is to the first."""
 
     def __init__(
@@ -98,14 +104,15 @@ def similarity_to_first(
 ) -> NDArray[np.float32]:
     """Cosine similarity of self-attention outputs to the first latent's: (other latents, blocks, sections)."""
     prompt = backend.encode_prompt("")
-    probe = _Probe(backend, MemoryPlan(backend, latents[0, 0].numel()), prompt, blocks, tick)
+    probe = Probe(backend, MemoryPlan(backend, latents[0, 0].numel()), prompt, blocks, tick)
     blind, watched = partial(probe.predict, compare=False), partial(probe.predict, compare=True)
     schedule, sections = backend.schedule, inversion.sections
     if inversion.literal:
         *_, noise = invert(blind, blind, schedule, latents, inversion.steps)
         list(denoise(watched, schedule, noise, inversion.steps))
     else:
-        list(islice(invert(blind, watched, schedule, latents, inversion.steps), len(sections)))
+        estimate = None if inversion.warm_start else blind
+        list(islice(invert(estimate, watched, schedule, latents, inversion.steps), len(sections)))
     timesteps = schedule.timesteps(inversion.steps)[-len(sections) :]
     by_step = torch.stack([probe.similarity[timestep][1:] for timestep in timesteps], -1).cpu().numpy()
     if not np.isfinite(by_step).all():
@@ -117,12 +124,12 @@ def block_similarity(
     backend: Backend, pairs: Sequence[Pair], config: TrainConfig, progress: Progress
 ) -> NDArray[np.float32]:
     """The 11 × 10 matrix, averaged over the pairs."""
-    progress.expect("analysis", 2 * len(pairs) * Inversion.of(config).passes)
+    progress.expect("analysis", 2 * len(pairs) * Inversion.for_analysis(config).passes)
     tick = partial(progress.advance, label="Comparing blocks")
 
     def matrix(pair: Pair) -> NDArray[np.float32]:
         latents = torch.cat([backend.encode(pair.styled), backend.encode(pair.plain)])
-        return similarity_to_first(backend, latents, Inversion.of(config), ALL_BLOCKS, tick)[0]
+        return similarity_to_first(backend, latents, Inversion.for_analysis(config), ALL_BLOCKS, tick)[0]
 
     return np.mean([matrix(pair) for pair in pairs], axis=0)
 

@@ -40,7 +40,8 @@ class Draw:
 
 class Trainer:
     def __init__(self, backend: Backend, config: TrainConfig, style_blocks: Collection[int]) -> None:
-        self._backend, self._config, self.style_blocks = backend, config, style_blocks
+        self._backend, self._config = backend, config
+        self.style_blocks = config.baseline.trained_blocks if config.baseline else style_blocks
         self.adapter = Adapter(backend.unet, config.rank, config.training_seed)
         fused = backend.unet.device.type in ("cpu", "cuda")
         self._optimizer = torch.optim.Adam(self.adapter.parameters(), config.learning_rate, fused=fused)
@@ -53,6 +54,8 @@ class Trainer:
     ) -> dict[str, float]:
         """One iteration of stage 1 or, given generated pairs, of stage 2. Pairs take turns. Returns the losses."""
         reference = references[step % len(references)]
+        if self._config.baseline:
+            return self._denoising_updates(memory, f"1/{step}", [reference], ["style"])
         if not generated:
             return self._denoising_updates(memory, f"1/{step}", [reference])
         other = generated[step // len(references) % len(generated)]
@@ -63,11 +66,13 @@ class Trainer:
         gradients = partial(self.contrastive_gradients, memory, reference, other, draw, slot)
         return losses | {"contrastive": self._update(memory, gradients)}
 
-    def _denoising_updates(self, memory: MemoryPlan, name: str, pairs: Sequence[EncodedPair]) -> dict[str, float]:
+    def _denoising_updates(
+        self, memory: MemoryPlan, name: str, pairs: Sequence[EncodedPair], kinds: Sequence[str] = ("content", "style")
+    ) -> dict[str, float]:
         losses = {}
-        for loss, styled in (("content", False), ("style", True)):
+        for loss in kinds:
             draw = self._draw(f"{name}/{loss}", pairs[0])
-            losses[loss] = self._update(memory, partial(self.denoising_gradients, memory, pairs, draw, styled))
+            losses[loss] = self._update(memory, partial(self.denoising_gradients, memory, pairs, draw, loss == "style"))
         return losses
 
     def _draw(self, name: str, like: EncodedPair) -> Draw:
@@ -142,8 +147,10 @@ class Trainer:
         return self._backend.schedule.add_noise(torch.cat(latents), draw.noise, draw.timestep)
 
     def _conditioning(self, pairs: Sequence[EncodedPair], *, styled: bool) -> Conditioning:
-        plain = [pair.plain_prompt for pair in pairs]
-        return Conditioning(plain, [pair.styled_prompt for pair in pairs], self.style_blocks if styled else ())
+        plain, styled_prompts = [pair.plain_prompt for pair in pairs], [pair.styled_prompt for pair in pairs]
+        if self._config.baseline:
+            return Conditioning(styled_prompts)
+        return Conditioning(plain, styled_prompts, self.style_blocks if styled else ())
 
     def _predict(
         self,

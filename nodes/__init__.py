@@ -14,7 +14,7 @@ OLDEST_HOST = "0.33.0"
 class SheenExtension(ComfyExtension):
     async def on_load(self) -> None:
         if Version(host_version) < Version(OLDEST_HOST):
-            raise RuntimeError(f"Sheen needs ComfyUI {OLDEST_HOST} or later, and this is {host_version}. Update ComfyUI.")
+            raise RuntimeError(f"Sheen needs ComfyUI {OLDEST_HOST} or later, and this is {host_version}.")
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         nodes: list[type[io.ComfyNode]] = []

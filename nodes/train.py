@@ -31,7 +31,7 @@ class TrainEmoLoRA(io.ComfyNode):
     def define_schema(cls) -> io.Schema:
         usual = ("description", "blocks", "stage1_steps", "stage2_steps", "resolution", "rank")
         rare = ["learning_rate", "generated_weight", "contrastive_weight", "candidates", "sampling_steps"]
-        rare += ["inversion_steps", "block_count", "schedule", "precision", "training_seed"]
+        rare += ["inversion_steps", "block_count", "schedule", "precision", "training_seed", "method"]
         return io.Schema(
             node_id="SheenTrainEmoLoRA",
             display_name="Train EmoLoRA",

@@ -18,9 +18,17 @@ def denoise(predict: Predict, schedule: Schedule, latents: Tensor, steps: int) -
         yield latents
 
 
-def invert(estimate: Predict, refine: Predict, schedule: Schedule, latents: Tensor, steps: int) -> Iterator[Tensor]:
-    """ReNoise: each DDIM inversion step is taken again with the noise predicted at its own first estimate."""
+def invert(
+    estimate: Predict | None, refine: Predict, schedule: Schedule, latents: Tensor, steps: int
+) -> Iterator[Tensor]:
+    """ReNoise: each DDIM inversion step is taken again with the noise predicted at its own first estimate.
+
+    Without `estimate`, each step's first estimate uses the noise that the step before it ended on.
+    """
+    noise = None
     for start, end in pairwise([0, *reversed(schedule.timesteps(steps))]):
-        guess = schedule.move(latents, estimate(latents, end), start, end)
-        latents = schedule.move(latents, refine(guess, end), start, end)
+        if estimate:
+            noise = estimate(latents, end)
+        noise = refine(latents if noise is None else schedule.move(latents, noise, start, end), end)
+        latents = schedule.move(latents, noise, start, end)
         yield latents

@@ -6,12 +6,11 @@ from functools import partial
 from typing import TypeAlias
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from .blocks import Block
 from .conditioning import Prompt
-from .ops import Layer, LowRank, geglu, group_norm, layer_norm, linear, project
+from .ops import Layer, LowRank, attend, geglu, group_norm, keeps_scores, layer_norm, linear, project
 from .recompute import Allowance
 
 PROJECTIONS = {
@@ -67,9 +66,11 @@ class Transformer:
         rows = linear(rows, self.layers["proj_in"])
         report = observe and partial(observe, self.block.number)
         texts = self._keys_values(prompts, lora, x).flatten(0, 1).unbind()
+        scores = self.heads * height * width / channels if keeps_scores(x, height * width) else 0
+        kept = int((_KEPT_PER_LAYER + scores) * rows.nbytes)
         for index, (layers, level_lora) in enumerate(zip(self.levels, self._unstack(lora), strict=True)):
             run = partial(self._layer, _Level(layers, level_lora, batch, report))
-            rows = allowance.run(run, rows, *texts[2 * index : 2 * index + 2], kept=_KEPT_PER_LAYER * rows.nbytes)
+            rows = allowance.run(run, rows, *texts[2 * index : 2 * index + 2], kept=kept)
         return x + linear(rows, self.layers["proj_out"]).view(batch, height, width, channels).movedim(-1, 1)
 
     def _layer(self, level: _Level, x: Tensor, text_keys: Tensor, text_values: Tensor) -> Tensor:
@@ -89,7 +90,7 @@ class Transformer:
         q, k, v = (
             t.reshape(batch, -1, self.heads, channels // self.heads).transpose(1, 2) for t in queries_keys_values
         )
-        return F.scaled_dot_product_attention(q, k, v).transpose(1, 2).reshape(-1, channels)
+        return attend(q, k, v).transpose(1, 2).reshape(-1, channels)
 
     def _keys_values(self, prompts: Sequence[Prompt], lora: BlockLora | None, like: Tensor) -> Tensor:
         """The prompts' keys and values for every layer at once: (depth, 2, batch · tokens, channels)."""

@@ -47,6 +47,10 @@ def add_gate(model: Any, gate: Gate) -> None:
         model.add_wrapper_with_key(kind, _WRAPPER_KEY, wrapper)
 
 
+def has_gate(model: Any) -> bool:
+    return bool(model.get_wrappers(WrappersMP.APPLY_MODEL, _WRAPPER_KEY))
+
+
 class _Gates:
     def __init__(self, gates: tuple[Gate, ...]) -> None:
         self.gates = gates

@@ -21,6 +21,7 @@ from ...sdxl.schedule import Schedule
 from ...sdxl.unet import UNet, check_layout
 from ...support.errors import SheenError
 from ...support.prompts import escape_prompt
+from .lora_gate import has_gate
 
 
 class _Weights:
@@ -124,5 +125,5 @@ def _check_supported(model: Any, clip: Any, vae: Any) -> None:
     weights = model.model.diffusion_model.parameters()
     if any(type(weight) not in (Tensor, torch.nn.Parameter) for weight in weights):
         raise SheenError("This model is quantised (GGUF or scaled fp8). Use an fp16, bf16 or plain fp8 checkpoint.")
-    if model.injections or model.weight_wrapper_patches:
+    if model.injections or model.weight_wrapper_patches or has_gate(model):
         raise SheenError("The model carries a bypass or timestep-gated LoRA. Apply that after training, not before.")

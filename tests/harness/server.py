@@ -21,9 +21,9 @@ START_TIMEOUT = 180
 class Server(Client):
     """Use as `with Server(folder) as server`. Its input/, output/ and models/ are under `base`."""
 
-    def __init__(self, base, args=(), env=None):
+    def __init__(self, base, args=(), env=None, cpu=True):
         super().__init__(address=None)
-        self.base, self.args, self.env = Path(base), list(args), env or {}
+        self.base, self.args, self.env = Path(base), [*["--cpu"] * cpu, *args], env or {}
         self.process = None
 
     def __enter__(self):
@@ -44,7 +44,7 @@ class Server(Client):
             _link(self.base / "custom_nodes" / name, pack)
         port = _free_port()
         self.address = f"127.0.0.1:{port}"
-        command = [sys.executable, str(COMFYUI / "main.py"), "--cpu", "--listen", "127.0.0.1", "--port", str(port)]
+        command = [sys.executable, str(COMFYUI / "main.py"), "--listen", "127.0.0.1", "--port", str(port)]
         command += ["--disable-api-nodes", "--disable-auto-launch", "--database-url", "sqlite:///:memory:"]
         command += ["--base-directory", str(self.base), *self.args]
         env = os.environ | {"PYTHONUTF8": "1"} | self.env

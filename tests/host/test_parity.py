@@ -190,6 +190,8 @@ def test_similarity_matrix(checkpoint, backend):
     np.testing.assert_allclose(fast.mean(1), expected.mean(1), atol=0.02)
     half = similarity_to_first(backend, latents, Inversion(20, False, 5), STYLE)[0]
     np.testing.assert_allclose(half, fast[[1, 2, 6, 7], 5:], atol=1e-6)
+    warm = similarity_to_first(backend, latents, Inversion(20, False, 5, warm_start=True), STYLE)[0]
+    assert warm.mean() == pytest.approx(expected[[1, 2, 6, 7], 5:].mean(), abs=0.02)
 
 
 def test_generation_is_diffusers_euler_with_the_style_blocks_alone(checkpoint, backend):

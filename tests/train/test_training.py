@@ -121,6 +121,7 @@ def test_no_memory_at_all_is_a_clear_error(backend):
 
 def test_every_setting_and_picture_is_part_of_the_key(backend, pair, store):
     other = {"description": "dog", "blocks": "7", "schedule": "paper", "precision": "fp32", "training_seed": 1}
+    other["method"] = "db-lora"
     configs = [replace(CONFIG, **{f.name: other.get(f.name) or getattr(CONFIG, f.name) * 2}) for f in fields(CONFIG)]
     jobs = [([pair], config) for config in (CONFIG, *configs)]
     jobs += [([replace(pair, **{half: 1 - pair.styled})], CONFIG) for half in ("styled", "plain")]

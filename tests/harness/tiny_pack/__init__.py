@@ -46,6 +46,33 @@ class TinyControlNet(TinyNode):
         return (tiny_models.controlnet(dtype=None if dtype == "default" else dtype, **options),)
 
 
+class TinyEncoders(TinyNode):
+    """The CLIP and VAE for a full-size UNet. `memory_cap` makes PyTorch refuse more bytes than that on the GPU."""
+
+    RETURN_TYPES = ("CLIP", "VAE")
+
+    @classmethod
+    def INPUT_TYPES(cls):  # noqa: N802
+        return {"required": {"memory_cap": ("FLOAT", {"max": 1e12})}}
+
+    def run(self, memory_cap):
+        if memory_cap and torch.cuda.is_initialized():
+            torch.cuda.set_per_process_memory_fraction(min(1.0, memory_cap / torch.cuda.mem_get_info()[1]))
+        return tiny_models.clip(full_size=True), tiny_models.vae()
+
+
+class TinyPeakMemory(TinyNode):
+    RETURN_TYPES = ()
+    OUTPUT_NODE = True
+
+    @classmethod
+    def INPUT_TYPES(cls):  # noqa: N802
+        return {"required": {"after": ("*",)}}
+
+    def run(self, after):
+        return {"ui": {"bytes": [torch.cuda.max_memory_reserved() if torch.cuda.is_initialized() else 0]}}
+
+
 class TinyKeep(TinyNode):
     """Keeps an IMAGE, MASK, LATENT or LORA_MODEL for `Result.value`."""
 
@@ -64,4 +91,4 @@ class TinyKeep(TinyNode):
         return {"ui": {"kept": [{"filename": path.name, "subfolder": "", "type": "temp"}]}}
 
 
-NODE_CLASS_MAPPINGS = {node.__name__: node for node in (TinyCheckpoint, TinyControlNet, TinyKeep)}
+NODE_CLASS_MAPPINGS = {node.__name__: node for node in TinyNode.__subclasses__()}
