@@ -1,0 +1,91 @@
+"""`sheen score` and `sheen prompts`."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from ..lora_train.prompt_lists import LIST_NAMES, prompt_list
+from ..metrics.catalog import CHOICES, choose_metrics
+from ..metrics.config import HELP, ScoreConfig
+from ..metrics.evaluate import evaluate
+from ..metrics.folders import folder_batch
+from ..metrics.report import save_scores, to_table, unused_path
+from ..support.errors import SheenError
+from ..support.files import check_writable
+from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("score", help="Score results with the papers' metrics, as CSV and a picture.")
+    parser.add_argument("pictures", type=Path, nargs="+", help="A picture or a folder. Several are compared.")
+    parser.add_argument("-r", "--reference", type=Path, help="The style: one picture, or a folder paired by name.")
+    parser.add_argument("-d", "--design", type=Path, help="The content: one picture, or a folder paired by name.")
+    words = parser.add_mutually_exclusive_group()
+    words.add_argument("--prompt", help="For CLIP score: one prompt for all.")
+    words.add_argument("--prompts", type=Path, help="A file with a line for each picture, or a folder of .txt files.")
+    parser.add_argument(
+        "-m", "--metrics", default=ScoreConfig.metrics, help=f"Any of {CHOICES}. Default: auto, which needs no download"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, default=OUTPUT_FOLDER / "scores", help="A folder or .csv. Default: %(default)s"
+    )
+    parser.add_argument("--subset", action="store_true", help="Allow references and designs that no picture uses.")
+    parser.add_argument("--weights", default="", help="A folder of model folders, tried before Hugging Face.")
+    parser.add_argument("--device", default="", help="For the networks. Default: cuda if there is one, else cpu")
+    add_config(parser, ScoreConfig, HELP)
+    parser.set_defaults(run=run)
+
+    parser = commands.add_parser("prompts", help="Print one of EmoLoRA's prompt lists.")
+    parser.add_argument("list", choices=LIST_NAMES, help="The 20 test prompts, or the 10 for complementary data.")
+    parser.add_argument("--plain", action="store_true", help="Without the style's words, for CLIP score.")
+    parser.set_defaults(run=lambda options: print(*prompt_list(options.list, options.plain), sep="\n"))
+
+
+def run(options: argparse.Namespace) -> None:
+    config = _config(options)
+    prompts = options.prompts or ([options.prompt] if options.prompt else [])
+    given = {"reference": options.reference, "design": options.design, "prompt": prompts}
+    metrics = choose_metrics(config.metrics, [role for role, value in given.items() if value])
+    batches = [
+        folder_batch(metrics, path, options.reference, options.design, prompts, options.subset)
+        for path in options.pictures
+    ]
+    if len({batch.name for batch in batches}) < len(batches):
+        batches = [replace(batch, name=str(path)) for batch, path in zip(batches, options.pictures, strict=True)]
+    path = _csv_path(options)
+    results = evaluate(batches, metrics, config, terminal_progress())
+    save_scores(results, path)
+    text, encoding = f"{to_table(results)}\nSaved {path} and {path.with_suffix('.png')}", sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))  # a pipe on Windows has no arrows
+
+
+def _config(options: argparse.Namespace) -> ScoreConfig:
+    if options.weights and not Path(options.weights).is_dir():
+        raise SheenError(f"There is no folder {options.weights} to take weights from.")
+    device = options.device or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise SheenError(f"Cannot use the device {device}: {error}") from error
+    return replace(read_config(ScoreConfig, options), device=device)
+
+
+def _csv_path(options: argparse.Namespace) -> Path:
+    """Where the scores go. The table's picture must neither replace a picture nor be scored on the next run."""
+    output = options.output
+    if output.suffix.lower() in (".png", ".jpg", ".json", ".xlsx"):
+        raise SheenError(f"Give -o a folder or a name ending in .csv, not {output}. The picture goes beside it.")
+    path = output if output.suffix.lower() == ".csv" else unused_path(output, "scores")
+    picture = path.with_suffix(".png")
+    inputs = {
+        item.resolve() for item in (*options.pictures, options.reference, options.design, options.prompts) if item
+    }
+    if inputs & {path.resolve(), picture.resolve(), path.parent.resolve()}:
+        raise SheenError(f"{picture} would be among the inputs. Choose another place with -o.")
+    if picture.exists() and not path.exists():
+        raise SheenError(f"The table would replace {picture}, which is not from an earlier run. Choose another name.")
+    check_writable(path.parent)
+    return path
