@@ -4,13 +4,22 @@ from functools import cache
 
 from PIL import Image
 from sheen.imaging.filters import to_bytes
-from sheen.imaging.samples import sample_design, sample_reference, sample_sketch
+from sheen.imaging.samples import (
+    sample_badge,
+    sample_design,
+    sample_garment,
+    sample_reference,
+    sample_sequins,
+    sample_sketch,
+)
 from sheen.imaging.types import Picture
 
 PHOTO, LOGO, SKETCH = "sheen_sample_embroidery.jpg", "sheen_sample_logo.png", "sheen_sample_sketch.png"
+GARMENT, SEQUINS, BADGE = "sheen_sample_garment.jpg", "sheen_sample_sequins.jpg", "sheen_sample_badge.png"
 
 photo, logo, sketch = cache(sample_reference), cache(sample_design), cache(sample_sketch)
-SAMPLES = {PHOTO: photo, LOGO: logo, SKETCH: sketch}
+garment, sequins, badge = cache(sample_garment), cache(sample_sequins), cache(sample_badge)
+SAMPLES = {PHOTO: photo, LOGO: logo, SKETCH: sketch, GARMENT: garment, SEQUINS: sequins, BADGE: badge}
 
 
 def to_image(picture: Picture) -> Image.Image:
