@@ -1,5 +1,6 @@
-"""The mock-up node."""
+"""The nodes that show embroidery on a garment and measure its sequins."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,19 +9,25 @@ from comfy_api.latest import io
 from ..fabrication.sale.garment import PRODUCTS
 from ..fabrication.sale.mockup import CLOSE_UP_SIDE, mock_up
 from ..fabrication.sale.placement import LIMITS, MockupConfig
+from ..fabrication.sale.sequin_report import draw_sequins, summary, write_sequins
+from ..fabrication.sale.sequins import LIMITS as SEQUIN_LIMITS
+from ..fabrication.sale.sequins import SequinConfig, measure_sequins
 from ..imaging.geometry import pad
+from ..imaging.types import Mask, Picture
 from .convert import paired, to_pictures, to_report, to_tensor
+from .outputs import files_fingerprint, output_location, report_files
 from .pictures import _with_transparency, to_masks
+from .sale_io import CATEGORY, number_input, unused_stem
 
-CATEGORY = "Sheen/Sales"
+_number = partial(number_input, MockupConfig, LIMITS)
+_measure = partial(number_input, SequinConfig, SEQUIN_LIMITS)
+_SEQUINS_PREFIX = "sheen/sequins"
 
 
-def _number(name: str, step: float, tooltip: str, advanced: bool = False) -> io.Float.Input:
-    low, high = LIMITS[name]
-    default = getattr(MockupConfig, name)
-    return io.Float.Input(
-        name, default=default, min=low, max=high, step=step, optional=True, advanced=advanced, tooltip=tooltip
-    )
+def _with_foreground(image: torch.Tensor, foreground: torch.Tensor | None) -> list[tuple[Picture, Mask | None]]:
+    if foreground is None and image.shape[-1] == 4 and image[..., 3].min() < 1:
+        foreground = image[..., 3]
+    return paired(to_pictures(image[..., :3]), to_masks(foreground), "the embroidery", "foreground")
 
 
 class Mockup(io.ComfyNode):
@@ -82,9 +89,7 @@ class Mockup(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         config = MockupConfig(**settings)
-        if foreground is None and embroidery.shape[-1] == 4 and embroidery[..., 3].min() < 1:
-            foreground = embroidery[..., 3]
-        patches = paired(to_pictures(embroidery[..., :3]), to_masks(foreground), "embroidery", "foreground")
+        patches = _with_foreground(embroidery, foreground)
         photos = paired(_with_transparency(garment, garment_mask), to_masks(area), "garment", "area")
         results = [
             mock_up(picture, photo, cut, transparency, place, config)
@@ -98,4 +103,54 @@ class Mockup(io.ComfyNode):
         )
 
 
-NODES = [Mockup]
+class MeasureSequins(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenMeasureSequins",
+            display_name="Measure Sequins",
+            category=CATEGORY,
+            description="Lists the place, diameter and colour of round sequins and beads as CSV, for a digitiser.",
+            search_aliases=["beads", "pearls", "spangles", "count sequins", "find circles"],
+            is_output_node=True,
+            inputs=[
+                io.Image.Input("image", tooltip="Embroidery seen from the front, best from Prepare Reference."),
+                io.Mask.Input("foreground", optional=True, tooltip="1 on the embroidery, whose width is width_mm."),
+                _measure("width_mm", 1, "The real width of the embroidery."),
+                _measure("smallest_mm", 0.1, "The smallest diameter to look for."),
+                _measure("largest_mm", 0.1, "The largest diameter to look for."),
+                _measure("sensitivity", 0.05, "Raise it to find half-hidden pieces; lower it if stitches are ringed."),
+                io.String.Input(
+                    "filename_prefix", default=_SEQUINS_PREFIX, optional=True, tooltip="The name in the output folder."
+                ),
+            ],
+            outputs=[
+                io.Image.Output("overlay", tooltip="A ring on each piece, and a key to the kinds."),
+                io.String.Output("report", tooltip="JSON: each picture's kinds and pieces."),
+            ],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return files_fingerprint()
+
+    @classmethod
+    def execute(
+        cls,
+        image: torch.Tensor,
+        foreground: torch.Tensor | None = None,
+        filename_prefix: str = _SEQUINS_PREFIX,
+        **settings: float,
+    ) -> io.NodeOutput:
+        config, overlays, reports, paths = SequinConfig(**settings), [], [], []
+        output_location(filename_prefix)  # refuses a bad name before the search
+        for picture, mask in _with_foreground(image, foreground):
+            found, stem = measure_sequins(picture, mask, config), unused_stem(filename_prefix, [".csv"])
+            paths.append(stem.with_name(f"{stem.name}.csv"))
+            write_sequins(paths[-1], found)
+            overlays.append(draw_sequins(picture, found))
+            reports.append(summary(found))
+        return io.NodeOutput(to_tensor(overlays), to_report(reports), ui={"files": report_files(paths)})
+
+
+NODES = [Mockup, MeasureSequins]

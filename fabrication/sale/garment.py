@@ -27,13 +27,15 @@ class Product:
     curve: float
     """Half the body's width over the radius of its curve."""
     dome: bool = False
+    give: float = 1.0
+    """How far its shading stands for folds that bend the embroidery."""
 
 
 PRODUCTS = {
     "shirt, left chest": Product(520, 0.75, 0.2, 0.28, 0.4),
     "shirt, centre": Product(520, 0.75, 0, 0.34, 0.4),
-    "cap": Product(190, 0.47, 0, 0.56, 0.92, dome=True),
-    "bag": Product(380, 0.8, 0, 0.66, 0.3),
+    "cap": Product(190, 0.47, 0, 0.56, 0.92, dome=True, give=0.3),
+    "bag": Product(380, 0.8, 0, 0.66, 0.3, give=0.7),
 }
 
 
@@ -81,4 +83,4 @@ def _off_backdrop(photo: Picture) -> Region:
     # A shadow darkens the backdrop gently and keeps its hue; so does a grey garment, but behind an edge.
     shadow = touching(~solid | (tint < 0.025) & (unlike > 0.035) & (slope < 0.012) & (unlike < 0.5)) & solid
     kept = solid & ~shadow if shadow.sum() < 0.2 * solid.sum() else solid
-    return grow(erode(kept, 2), 1)
+    return erode(kept, 2)  # the edge itself was counted in

@@ -113,7 +113,8 @@ class _Scene:
         """Each pixel's place in the artwork, in mm from its middle, as two channels."""
         y, x = (np.arange(span.start, span.stop, dtype=np.float32) + 0.5 for span in self.window)
         height = fold_height(self.shade, self.config.light, self.surface.pixels_per_mm)
-        points = self.surface.unrolled(x + 1j * y[:, None]) + self.config.folds * _PARALLAX * height
+        bend = self.config.folds * PRODUCTS[self.config.placement].give * _PARALLAX
+        points = self.surface.unrolled(x + 1j * y[:, None]) + bend * height
         points = points * np.exp(-1j * np.radians(self.config.rotation))
         return np.dstack([points.real, points.imag]).astype(np.float32)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ...imaging.types import Mask
 from ...support.errors import SheenError
 from .garment import PRODUCTS, Body
+from .limits import check_limits
 
 _STEEPEST = 0.97  # the sine of the angle beyond which the surface continues straight
 
@@ -32,9 +33,7 @@ class MockupConfig:
     def __post_init__(self) -> None:
         if self.placement not in PRODUCTS:
             raise SheenError(f"There is no placement {self.placement!r}. Give one of: {'; '.join(PRODUCTS)}.")
-        for name, (low, high) in LIMITS.items():
-            if not low <= getattr(self, name) <= high:
-                raise SheenError(f"{name} is {getattr(self, name)}. Give {low} to {high}.")
+        check_limits(self, LIMITS)
 
     @property
     def light(self) -> complex:

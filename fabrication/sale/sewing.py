@@ -15,20 +15,26 @@ from ...support.libraries import cv2
 _LARGEST = 2048
 
 
-def cut_out(embroidery: Picture, foreground: Mask | None) -> NDArray:
-    """Colour times coverage, and coverage, cropped to the artwork and with no fringe of the old backdrop."""
+def find_cut(embroidery: Picture, foreground: Mask | None) -> tuple[Mask, tuple[slice, slice]]:
+    """The embroidery's coverage, and the box around it that widths in mm refer to. Stray specks lie outside it."""
     if foreground is not None and not same_aspect(foreground.shape, embroidery.shape):
         raise SheenError(
             f"The foreground is {describe(foreground.shape)} and the embroidery is {describe(embroidery.shape)}. "
             "Give the mask that belongs to this picture, with 1 on the embroidery."
         )
-    picture = shrink(embroidery, _LARGEST)
-    alpha = find_artwork(picture) if foreground is None else resize(foreground.clip(0, 1), picture.shape)
+    alpha = find_artwork(embroidery) if foreground is None else resize(foreground.clip(0, 1), embroidery.shape)
     artwork = without_specks(alpha > 0.5, (alpha > 0.5).sum() / 10_000)
     if not artwork.any():
-        raise SheenError("There is no embroidery in the picture. The foreground mask must be 1 on the embroidery.")
+        raise SheenError("There is no embroidery in the picture. A foreground mask must be 1 on the embroidery.")
     left, top, width, height = cv2.boundingRect(artwork.astype(np.uint8))
-    picture, alpha = (values[top : top + height, left : left + width] for values in (picture, alpha))
+    return alpha, (slice(top, top + height), slice(left, left + width))
+
+
+def cut_out(embroidery: Picture, foreground: Mask | None) -> NDArray:
+    """Colour times coverage, and coverage, cropped to the artwork and with no fringe of the old backdrop."""
+    picture = shrink(embroidery, _LARGEST)
+    alpha, box = find_cut(picture, foreground)
+    picture, alpha = picture[box], alpha[box]
     solid = alpha > 0.97
     inner = erode(solid, 1)
     if inner.sum() > 0.3 * solid.sum():
@@ -62,9 +68,9 @@ def _shadow(alpha: Mask, light: complex, thickness: float, millimetre: float) ->
     """The cast shadow, the dark line of contact, and the dent that the threads' pull leaves all around."""
     if not thickness:
         return np.ones_like(alpha)
-    shift = -0.7 * thickness * light
+    shift = -0.9 * thickness * light
     moved = cv2.warpAffine(alpha, np.array([[1, 0, shift.real], [0, 1, shift.imag]]), alpha.shape[::-1])
     cast, contact = blur(moved, max(0.5 * thickness, 0.5)), blur(alpha, max(0.35 * millimetre, 0.5))
     dent, raised = blur(alpha, 2.2 * millimetre), min(thickness / millimetre, 1)
-    pull = raised * (1.1 * millimetre * _towards(dent, light) - 0.2 * dent)
+    pull = raised * (0.6 * millimetre * _towards(dent, light) - 0.2 * dent)
     return (1 - 0.5 * raised * cast) * (1 - 0.6 * raised * contact) * np.exp(pull)

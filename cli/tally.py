@@ -1,0 +1,55 @@
+"""sheen tally"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from ..fabrication.sale.sample_survey import SAMPLE_SURVEY
+from ..fabrication.sale.survey import parse_survey, read_survey
+from ..fabrication.sale.tally import Tally, TallyConfig, tally
+from ..fabrication.sale.tally_report import draw_tally, findings, product_table, save_tally, style_table, summary
+from .options import Commands, add_config, read_config
+
+_HELP = {
+    "top": "How many products you might make.",
+    "groups": "Sets of styles to choose within, as 'simple: A, B; complex: C, D'.",
+}
+
+
+def register(commands: Commands) -> None:
+    about = "Score a survey of customers' rankings."
+    parser = commands.add_parser("tally", help=about, description=about)
+    parser.add_argument("survey", type=Path, help="A CSV file headed customer, design, preview, first, second, third.")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="Also save the heatmap and two CSV files here."
+    )
+    parser.add_argument("--json", action="store_true", help="Print every figure as JSON.")
+    add_config(parser, TallyConfig, _HELP)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    result = tally(read_survey(options.survey), read_config(TallyConfig, options))
+    if options.output:
+        save_tally(result, draw_tally(result), options.output / f"{options.survey.stem}_tally")
+    text, encoding = json.dumps(summary(result), indent=1) if options.json else _text(result), sys.stdout.encoding
+    print(text.encode(encoding, "backslashreplace").decode(encoding))  # a Windows pipe cannot take every name
+
+
+def demo(folder: Path) -> list[Path]:
+    result = tally(parse_survey(SAMPLE_SURVEY))
+    return save_tally(result, draw_tally(result), folder / "made_up_survey_tally")
+
+
+def _text(result: Tally) -> str:
+    parts = []
+    for answered in result.rounds:
+        parts.append(f"{answered.name.capitalize()} ({answered.answers} answers)")
+        parts += [_aligned(table(result, answered)) for table in (style_table, product_table)]
+    return "\n\n".join([*parts, "\n".join(findings(result))]).rstrip()
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

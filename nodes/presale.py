@@ -1,0 +1,200 @@
+"""The nodes that make a catalogue and count what customers chose from it."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from comfy.model_management import throw_exception_if_processing_interrupted
+from comfy_api.latest import io
+
+from ..fabrication.sale.catalogue import LIMITS, CatalogueConfig, check_pair_count, draw_catalogue
+from ..fabrication.sale.survey import parse_survey, read_survey
+from ..fabrication.sale.tally import TallyConfig, tally
+from ..fabrication.sale.tally_report import SUFFIXES, draw_tally, save_tally, summary
+from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
+from ..imaging.files import read_picture
+from ..imaging.reference import prepare_reference
+from ..metrics.folders import lines
+from ..support.digest import digest
+from ..support.errors import SheenError
+from .convert import to_pictures, to_report, to_tensor
+from .outputs import files_fingerprint, report_files
+from .sale_io import CATEGORY, input_path, input_pictures, stamps, unused_stem
+
+_LISTED = "Files or folders in ComfyUI's input folder, one to a line. Add = and a name to label a file."
+_TALLY_PREFIX = "sheen/tally"
+
+
+def _named_files(text: str, kind: str) -> list[tuple[str, Path]]:
+    found = []
+    for line in lines(text):
+        name, _, label = line.partition(" = ")
+        files = input_pictures(name)
+        found += [(label.strip() if label and len(files) == 1 else file.stem.replace("_", " "), file) for file in files]
+    if not found:
+        raise SheenError(f"No {kind} are listed. {_LISTED}")
+    return found
+
+
+def _prepared(path: Path, prepare: Any, *config: Any) -> list[torch.Tensor]:
+    throw_exception_if_processing_interrupted()
+    picture = read_picture(path)
+    try:
+        return [to_tensor([part]) for part in prepare(*picture, *config)]
+    except SheenError as error:
+        raise SheenError(f"{path.name}: {error}") from error
+
+
+class CataloguePairs(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenCataloguePairs",
+            display_name="Catalogue Pairs",
+            category=CATEGORY,
+            description="Loads and prepares photos and logos, and runs the nodes after it once for every pair.",
+            search_aliases=["catalog", "all combinations", "cross product", "load folder", "xy plot"],
+            inputs=[
+                io.String.Input("references", multiline=True, tooltip=f"Photos of embroidery. {_LISTED}"),
+                io.String.Input("designs", multiline=True, tooltip=f"Logos. {_LISTED}"),
+                io.Int.Input(
+                    "size",
+                    default=DesignConfig.size,
+                    min=64,
+                    max=MAX_SIZE,
+                    step=64,
+                    optional=True,
+                    tooltip="The designs' long side in pixels.",
+                ),
+            ],
+            outputs=[
+                io.Image.Output("reference", is_output_list=True, tooltip="Each pair's embroidery, cut out."),
+                io.Image.Output("design", is_output_list=True, tooltip="Each pair's prepared design."),
+                io.Mask.Output("reference_foreground", is_output_list=True, tooltip="1 on the embroidery."),
+                io.Mask.Output("design_foreground", is_output_list=True, tooltip="1 on the artwork."),
+                io.String.Output("reference_names", tooltip="One line for each reference."),
+                io.String.Output("design_names", tooltip="One line for each design."),
+            ],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, references: str | None = None, designs: str | None = None, **_: Any) -> str | float:
+        try:
+            return digest(stamps([path for text in (references, designs) for _, path in _named_files(text or "", "")]))
+        except (SheenError, OSError):
+            return float("nan")  # unequal to itself, so the node runs and says what is wrong
+
+    @classmethod
+    def execute(cls, references: str, designs: str, size: int = DesignConfig.size) -> io.NodeOutput:
+        photos, logos = _named_files(references, "references"), _named_files(designs, "designs")
+        check_pair_count(len(photos), len(logos))
+        drawn = [_prepared(path, prepare_design, DesignConfig(size)) for _, path in logos]
+        cut = [_prepared(path, prepare_reference) for _, path in photos]
+        pairs = [(photo, logo, thread, artwork) for photo, thread in cut for logo, artwork in drawn]
+        names = ("\n".join(name for name, _ in files) for files in (photos, logos))
+        return io.NodeOutput(*map(list, zip(*pairs, strict=True)), *names)
+
+
+class Catalogue(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        low, high = LIMITS["cell_size"]
+        return io.Schema(
+            node_id="SheenCatalogue",
+            display_name="Catalogue Sheet",
+            category=CATEGORY,
+            description="Lays out previews as one labelled sheet: a column for each style, a row for each design.",
+            search_aliases=["catalog", "contact sheet", "grid", "presale", "line sheet"],
+            is_input_list=True,
+            inputs=[
+                io.Image.Input("previews", tooltip="All designs in the first style, then in the next: list or batch."),
+                io.Image.Input("references", tooltip="From Catalogue Pairs, or each style once."),
+                io.Image.Input("designs", tooltip="From Catalogue Pairs, or each design once."),
+                *(
+                    io.String.Input(name, default="", multiline=True, optional=True, tooltip="One line for each.")
+                    for name in ("reference_names", "design_names")
+                ),
+                io.String.Input("title", default=CatalogueConfig.title, optional=True, tooltip="The sheet's heading."),
+                io.Int.Input(
+                    "cell_size",
+                    default=CatalogueConfig.cell_size,
+                    min=low,
+                    max=high,
+                    optional=True,
+                    tooltip="The side of each picture in pixels.",
+                ),
+            ],
+            outputs=[io.Image.Output("sheet", tooltip="The catalogue.")],
+        )
+
+    @classmethod
+    def execute(cls, **inputs: list[Any]) -> io.NodeOutput:
+        previews, references, designs = (
+            [picture for batch in inputs.pop(name) for picture in to_pictures(batch)]
+            for name in ("previews", "references", "designs")
+        )
+        styles, names = (lines("\n".join(inputs.pop(name, []))) for name in ("reference_names", "design_names"))
+        config = CatalogueConfig(**{name: values[0] for name, values in inputs.items()})
+        return io.NodeOutput(to_tensor([draw_catalogue(previews, references, designs, styles, names, config)]))
+
+
+class Tally(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenTally",
+            display_name="Tally Survey",
+            category=CATEGORY,
+            description="Scores customers' rankings: points, best products, what a preview changed, and win rates.",
+            search_aliases=["survey", "votes", "user study", "win rate", "rank product", "presale", "csv"],
+            is_output_node=True,
+            inputs=[
+                io.String.Input(
+                    "survey",
+                    multiline=True,
+                    tooltip="Cells pasted from a spreadsheet, or the name of a CSV file in ComfyUI's input folder.",
+                ),
+                io.String.Input(
+                    "top", default=TallyConfig.top, optional=True, tooltip="How many products you might make."
+                ),
+                io.String.Input(
+                    "groups",
+                    default=TallyConfig.groups,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Sets of styles to choose within, as simple: A, B; complex: C, D.",
+                ),
+                io.String.Input(
+                    "filename_prefix", default=_TALLY_PREFIX, optional=True, tooltip="The name in the output folder."
+                ),
+            ],
+            outputs=[
+                io.Image.Output("chart", tooltip="The heatmaps and tables."),
+                io.String.Output("report", tooltip="Every figure as JSON."),
+            ],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, survey: str | None = None, **_: Any) -> str | float:
+        if survey is None:  # wired, so not known yet
+            return float("nan")
+        try:
+            return digest(files_fingerprint(), stamps([input_path(survey)]) if _is_name(survey) else [])
+        except (SheenError, OSError):
+            return float("nan")
+
+    @classmethod
+    def execute(cls, survey: str, filename_prefix: str = _TALLY_PREFIX, **settings: str) -> io.NodeOutput:
+        answers = read_survey(input_path(survey)) if _is_name(survey) else parse_survey(survey)
+        result = tally(answers, TallyConfig(**settings))
+        picture, report = draw_tally(result), to_report(summary(result))
+        chart, *tables = report_files(save_tally(result, picture, unused_stem(filename_prefix, SUFFIXES)))
+        return io.NodeOutput(to_tensor([picture]), report, ui={"images": [chart], "files": tables, "text": [report]})
+
+
+def _is_name(survey: str) -> bool:
+    """A pasted survey has a header and an answer, so one line is a file's name."""
+    return len(survey.strip().splitlines()) == 1
+
+
+NODES = [CataloguePairs, Catalogue, Tally]
