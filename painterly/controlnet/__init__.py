@@ -1,0 +1,1 @@
+"""Training an SDXL ControlNet as Artist-Inator does, on diffusers and Accelerate."""
