@@ -25,7 +25,7 @@ def sample_design(size: int = 1024) -> Picture:
 
 
 def sample_sketch(size: int = 512) -> Picture:
-    """An apple in white lines on black, like the edge maps that Artist-Inator was trained on."""
+    """An apple in black lines on white, like the drawing in Artist-Inator's demo."""
     left = [(0.5, 0.33), (0.36, 0.24), (0.24, 0.33), (0.12, 0.44), (0.2, 0.66), (0.3, 0.92), (0.44, 0.87), (0.5, 0.85)]
     lines = [
         curve(*left, *[(1 - x, y) for x, y in left[-2:0:-1]]),
@@ -33,9 +33,8 @@ def sample_sketch(size: int = 512) -> Picture:
         curve((0.52, 0.24), (0.56, 0.08), (0.75, 0.11), (0.69, 0.27)),
         arc((0.52, 0.24), (0.6, 0.16), (0.69, 0.14)),
         arc((0.41, 0.35), (0.5, 0.41), (0.59, 0.35)),
-        curve((0.69, 0.38), (0.79, 0.43), (0.76, 0.55), (0.68, 0.5)),  # an outlined highlight places the light
     ]
-    canvas = Image.new("RGB", (CANVAS, CANVAS), "black")
+    canvas = Image.new("RGB", (CANVAS, CANVAS), "white")
     for line in lines:
-        ImageDraw.Draw(canvas).line(pixels(line), "white", width=10, joint="curve")
+        ImageDraw.Draw(canvas).line(pixels(line), "black", width=10, joint="curve")
     return finish(canvas, size)
