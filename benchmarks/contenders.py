@@ -17,8 +17,8 @@ from harness import tiny_diffusers
 from harness.literal import Example, Literal, Text
 from sheen.backends.diffusers import borrow_unet
 from sheen.imaging.samples import sample_reference
-from sheen.lora_train.complementary import generate
 from sheen.lora_train.config import TrainConfig
+from sheen.lora_train.generation import generate
 from sheen.lora_train.pairs import EncodedPair, make_pair
 from sheen.lora_train.similarity import Inversion, Probe
 from sheen.lora_train.store import Store
@@ -184,7 +184,7 @@ class Sheen:
     def whole_job(self):
         """The trainer itself, block analysis and checkpoints included."""
         del self.trainer
-        pair = make_pair(sample_reference(self.config.resolution), None, "patch", self.config.resolution)
+        pair = make_pair(sample_reference(self.config.resolution), None, "patch", self.config)
         torch.cuda.reset_peak_memory_stats()
         with tempfile.TemporaryDirectory() as folder:
             start, store = time.perf_counter(), Store(Path(folder), Path(folder))

@@ -4,7 +4,6 @@ The checks run in a real ComfyUI server with its default memory handling (dynami
 UNet with random weights that the stock loader reads from a file. It needs 6 GB in the temporary folder.
 """
 
-# ruff: noqa: E402  (the host must be found before it is imported)
 import argparse
 import subprocess
 import sys

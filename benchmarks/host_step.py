@@ -4,7 +4,6 @@ Sheen trains the 560 attention layers. The host's node has no choice of layers: 
 layer, and all norms and biases. It runs at its defaults, and tuned: in bypass mode without checkpointing.
 """
 
-# ruff: noqa: E402  (the host must be found before it is imported)
 import argparse
 import statistics
 import sys

@@ -21,8 +21,8 @@ sys.path.append(str(ROOT / "tests"))
 
 from sheen.imaging.files import write_picture
 from sheen.lora_train.adapter import Adapter, kohya_name
-from sheen.lora_train.complementary import generate
 from sheen.lora_train.config import TrainConfig
+from sheen.lora_train.generation import generate
 from sheen.lora_train.pairs import make_pair, styled_prompt
 from sheen.lora_train.store import Store
 from sheen.lora_train.training import Training
@@ -91,7 +91,7 @@ def paint(backend, trained, seed):
 def run_seed(backends, seed, methods, folder):
     """By method: texture, leak and the pictures' latents. Also the reference pair."""
     reference = world.draw(SHAPE, COLOUR, world.UNSEEN, random.Random(seed))
-    pair, results = make_pair(world.decode(reference), None, SHAPE, world.PIXELS), {}
+    pair, results = make_pair(world.decode(reference), None, SHAPE, FULL), {}
     for name in methods:
         trained = None
         if config := METHODS[name]:

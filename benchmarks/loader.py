@@ -3,7 +3,6 @@
 The full-size SDXL UNet with random weights. The loaders take turns, and each figure is the median over all rounds.
 """
 
-# ruff: noqa: E402  (the host must be found before it is imported)
 import argparse
 import statistics
 import sys

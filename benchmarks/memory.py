@@ -18,8 +18,9 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 from contenders import RandomBackend, Sheen
 from harness import tiny_diffusers
-from sheen.lora_train.complementary import SUBJECTS, generate
+from sheen.lora_train.generation import generate
 from sheen.lora_train.similarity import Probe
+from sheen.lora_train.tasks import SUBJECTS
 from sheen.sdxl.blocks import EMBROIDERY_BLOCKS
 from sheen.sdxl.schedule import Schedule
 from sheen.support.progress import Progress

@@ -9,7 +9,9 @@ import torch
 from ..backends.diffusers import DiffusersBackend, default_device, load_pipeline
 from ..imaging.design import DesignConfig, prepare_design
 from ..imaging.files import read_picture, write_picture
+from ..imaging.masks import composite
 from ..imaging.reference import prepare_reference
+from ..imaging.types import Picture
 from ..lora_train import reports
 from ..lora_train.config import HELP, TrainConfig
 from ..lora_train.pairs import Pair, make_pair
@@ -63,9 +65,17 @@ class TrainingJob:
 
 
 def _read_pair(photo: Path, artwork: Path | None, config: TrainConfig) -> Pair:
-    styled, _ = prepare_reference(*read_picture(photo))
-    plain = prepare_design(*read_picture(artwork), DesignConfig(config.resolution))[0] if artwork else None
-    return make_pair(styled, plain, config.description, config.resolution)
+    if config.recipe.on_white:
+        styled, _ = prepare_reference(*read_picture(photo))
+        plain = prepare_design(*read_picture(artwork), DesignConfig(config.resolution))[0] if artwork else None
+    else:
+        styled, plain = _read_opaque(photo), _read_opaque(artwork) if artwork else None
+    return make_pair(styled, plain, config.description, config)
+
+
+def _read_opaque(path: Path) -> Picture:
+    picture, transparency = read_picture(path)
+    return picture if transparency is None else composite(picture, 1 - transparency)
 
 
 def run(options: argparse.Namespace) -> None:

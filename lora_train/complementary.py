@@ -1,7 +1,7 @@
 """Complementary data: pictures in the stage 1 style that are like the reference in style and unlike it in content."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,33 +11,17 @@ import torch
 from torch import Tensor
 
 from ..imaging.filters import from_bytes, to_bytes
-from ..imaging.flatten import flatten
 from ..imaging.types import Picture
 from ..sdxl.backend import Backend
-from ..sdxl.conditioning import LATENT_SCALE, Conditioning, Prompt
-from ..sdxl.memory import MemoryPlan
-from ..sdxl.sampling import denoise
-from ..sdxl.transformer import BlockLora
+from ..sdxl.schedule import Schedule
 from ..support.errors import SheenError
 from ..support.progress import Progress
 from .adapter import Adapter
 from .config import TrainConfig
-from .pairs import Pair, styled_prompt
-from .presets import DEFAULT_PRESET, NEGATIVE_PROMPT, PRESETS
+from .generation import generate, sampled_timesteps
+from .pairs import Pair, plain_prompt, styled_prompt
 from .similarity import Inversion, similarity_to_first
-
-SUBJECTS = (
-    "yellow dog",
-    "silver robot",
-    "red car",
-    "yellow train",
-    "green house",
-    "blue boat",
-    "brown horse",
-    "blue bird",
-    "green tree",
-    "pink rose",
-)
+from .tasks import SUBJECTS as SUBJECTS
 
 
 @dataclass
@@ -59,65 +43,67 @@ def kept_pairs(candidates: Sequence[Candidate]) -> list[Pair]:
     return [Pair(c.styled, c.plain, c.description) for c in candidates if c.kept and c.plain is not None]
 
 
-def complementary_passes(config: TrainConfig) -> int:
+def complementary_passes(schedule: Schedule, config: TrainConfig) -> int:
+    task = config.recipe
+    steps = len(sampled_timesteps(schedule, config, task.restyle_from)) + (
+        0 if task.plain_of else config.sampling_steps
+    )
     inverted = config.candidates + math.ceil(config.candidates / 2) + 2
-    return 2 * config.candidates * config.sampling_steps + inverted * Inversion.for_ranking(config).passes
+    return 2 * config.candidates * steps + inverted * Inversion.for_ranking(config).passes
 
 
 def make_candidates(
     backend: Backend, adapter: Adapter, blocks: Sequence[int], reference: Pair, config: TrainConfig, progress: Progress
 ) -> list[Candidate]:
     """Generate N pictures, keep the half most like the reference, then the quarter with the least like designs."""
-    progress.expect("pairs", complementary_passes(config))
 
     def likeness(first: Picture, others: Sequence[Picture]) -> list[float]:
         latents = torch.cat([backend.encode(picture) for picture in (first, *others)])
-        inversion = Inversion.for_ranking(config)
         tick = partial(progress.advance, label="Ranking complementary pairs")
-        return similarity_to_first(backend, latents, inversion, blocks, tick).mean((1, 2)).tolist()
+        return similarity_to_first(backend, latents, Inversion.for_ranking(config), blocks, tick).mean((1, 2)).tolist()
 
-    subjects = SUBJECTS[: config.candidates]
-    latents = generate(backend, adapter.weights(blocks), [styled_prompt(s) for s in subjects], config, progress)
-    pictures = [_eight_bit(backend.decode(latent[None])) for latent in latents]
+    subjects = (config.recipe.subjects or [reference.description] * config.candidates)[: config.candidates]
+    pictures, plain_half = _paint(backend, adapter, blocks, subjects, reference, config, progress)
     candidates = [Candidate(*c) for c in zip(subjects, pictures, likeness(reference.styled, pictures), strict=True)]
-    finalists = sorted(candidates, key=lambda c: -c.style_similarity)[: math.ceil(len(candidates) / 2)]
-    designs = [_eight_bit(flatten(candidate.styled)) for candidate in finalists]
+    ranked = sorted(range(len(candidates)), key=lambda index: -candidates[index].style_similarity)
+    finalists = ranked[: math.ceil(len(candidates) / 2)]
+    designs = [plain_half(index) for index in finalists]
     scores = likeness(reference.plain, designs)
     for place, index in enumerate(np.argsort(scores, kind="stable")):
-        finalist = finalists[index]
+        finalist = candidates[finalists[index]]
         finalist.plain, finalist.content_similarity = designs[index], scores[index]
         finalist.kept = place < math.ceil(len(candidates) / 4)
     return candidates
 
 
-def generate(
-    backend: Backend, lora: Mapping[int, BlockLora], texts: Sequence[str], config: TrainConfig, progress: Progress
-) -> Tensor:
-    """One latent for each text, sampled with the authors' guidance and negative prompt."""
-    negative, prompts = backend.encode_prompt(NEGATIVE_PROMPT), [backend.encode_prompt(text) for text in texts]
-    side = config.resolution // LATENT_SCALE
-    noise = torch.randn(len(texts), 4, side, side, generator=torch.Generator().manual_seed(config.training_seed))
-    memory = MemoryPlan(backend, side * side)
+def _paint(
+    backend: Backend,
+    adapter: Adapter,
+    blocks: Sequence[int],
+    subjects: Sequence[str],
+    reference: Pair,
+    config: TrainConfig,
+    progress: Progress,
+) -> tuple[list[Picture], Callable[[int], Picture]]:
+    """The styled pictures, and a way to get the plain half of any of them."""
 
-    def run(rows: Sequence[tuple[Tensor, Prompt]], timestep: int) -> Tensor:
-        batches = (tuple(zip(*batch, strict=True)) for batch in memory.batches(rows))
-        return torch.cat([backend.unet(torch.stack(z), timestep, Conditioning(told), lora) for z, told in batches])
+    def decode(latent: Tensor) -> Picture:
+        return _eight_bit(backend.decode(latent[None]))
 
-    def guided(latents: Tensor, timestep: int) -> Tensor:
-        rows = list(zip([*latents, *latents], [*prompts, *[negative] * len(prompts)], strict=True))
-        wanted, unwanted = memory.attempt(partial(run, rows, timestep)).chunk(2)
-        return torch.lerp(unwanted, wanted, PRESETS[DEFAULT_PRESET].guidance)
+    def styled(start: Tensor | None) -> list[Picture]:
+        texts = [styled_prompt(subject) for subject in subjects]
+        return list(map(decode, generate(backend, adapter.weights(blocks), texts, config, progress, start)))
 
-    latents = noise.to(backend.unet.device)
-    for latents in denoise(guided, backend.schedule, latents, config.sampling_steps):  # noqa: B020
-        progress.advance(2 * len(texts), "Generating complementary pictures", latents[:1])
-    return latents
+    task, plain_of = config.recipe, config.recipe.plain_of
+    if plain_of is None:
+        plain = generate(backend, None, [plain_prompt(subject) for subject in subjects], config, progress)
+        return styled(plain), lambda index: decode(plain[index])
+    pictures = styled(None if task.subjects else backend.encode(reference.styled))
+    return pictures, lambda index: _eight_bit(plain_of(pictures[index]))
 
 
 def _eight_bit(picture: Picture) -> Picture:
     """As the picture will read back from disk."""
     if not np.isfinite(picture).all():
-        raise SheenError(
-            "A generated picture is NaN. Use a VAE that works in half precision, such as sdxl-vae-fp16-fix."
-        )
+        raise SheenError("A generated picture is NaN. Use a VAE that works in fp16, such as sdxl-vae-fp16-fix.")
     return from_bytes(to_bytes(picture))

@@ -8,9 +8,15 @@ from ..sdxl.backend import PRECISIONS
 from ..sdxl.blocks import EMBROIDERY_BLOCKS, format_blocks, is_auto, parse_blocks
 from ..support.errors import SheenError
 from .baselines import BASELINES, Baseline
+from .tasks import TASKS, Task
 
 SCHEDULES = ("fast", "paper")
-CHOICES = {"method": ("emolora", *BASELINES), "schedule": SCHEDULES, "precision": ("auto", *PRECISIONS)}
+CHOICES = {
+    "task": tuple(TASKS),
+    "method": ("emolora", *BASELINES),
+    "schedule": SCHEDULES,
+    "precision": ("auto", *PRECISIONS),
+}
 LIMITS: dict[str, tuple[float, float]] = {
     "stage1_steps": (1, 100_000),
     "stage2_steps": (0, 100_000),
@@ -26,11 +32,11 @@ LIMITS: dict[str, tuple[float, float]] = {
     "training_seed": (0, 2**31 - 1),
 }
 HELP = {
-    "description": "What the reference shows, in a few words, such as 'avocado'. Leave out its style.",
+    "description": "What the reference shows, in a few words, such as 'avocado'. Leave out its style. May be empty.",
     "blocks": "The style blocks: numbers such as 2,3,7,8, names such as OUT01, or auto to find them from the pair.",
     "stage1_steps": "Iterations on the reference pair alone.",
     "stage2_steps": "Contrastive iterations with generated pairs. 0 stops after stage 1.",
-    "resolution": "Pictures are scaled to this side and centred on white.",
+    "resolution": "Pictures are scaled to squares of this side.",
     "rank": "The LoRA's rank.",
     "learning_rate": "Adam's learning rate.",
     "generated_weight": "The weight of a generated pair's losses, against 1 for the reference's.",
@@ -42,14 +48,17 @@ HELP = {
     "schedule": "paper runs every pass as published. fast reuses base predictions and inversion features.",
     "precision": "The UNet's arithmetic. auto follows the loaded model. The LoRA is always trained in fp32.",
     "training_seed": "Seeds the LoRA's start and all noise. Changing it trains anew.",
-    "method": "emolora, or a baseline, which has its own blocks and trains stage1_steps on the styled picture alone.",
+    "method": "emolora, or a baseline with its own blocks and no stage 2. b-lora was published at 1000 steps, rank 64, "
+    "rate 5e-5.",
+    "task": "What the style is. artwork needs the photo as the design. For all but embroidery, set blocks to auto.",
 }
 _STAGE2_ONLY = ("stage2_steps", "generated_weight", "contrastive_weight", "candidates", "sampling_steps")
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    description: str = "patch"
+    description: str = ""
+    """Empty stands for the task's own word, such as `patch`."""
     blocks: str = format_blocks(EMBROIDERY_BLOCKS)
     """The style blocks, or `auto` for the `block_count` that the similarity analysis finds."""
     stage1_steps: int = 400
@@ -68,6 +77,7 @@ class TrainConfig:
     precision: str = "auto"
     training_seed: int = 0
     method: str = "emolora"
+    task: str = "embroidery"
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
@@ -84,7 +94,11 @@ class TrainConfig:
             object.__setattr__(self, "stage2_steps", 0)
         # Equal choices must give equal keys, however they were written.
         object.__setattr__(self, "blocks", _canonical_blocks(self.blocks))
-        object.__setattr__(self, "description", " ".join(self.description.split()))
+        object.__setattr__(self, "description", " ".join(self.description.split()) or self.recipe.description)
+
+    @property
+    def recipe(self) -> Task:
+        return TASKS[self.task]
 
     @property
     def baseline(self) -> Baseline | None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from ..imaging.flatten import flatten
-from ..imaging.geometry import fit_square
+from ..imaging.geometry import centred, fit_square
 from ..imaging.types import Picture
 from ..sdxl.backend import Backend
 from ..sdxl.conditioning import Prompt
 from ..support.errors import SheenError
+from .config import TrainConfig
 from .presets import TRIGGER
 
 _ASPECT_TOLERANCE = 1.1
@@ -33,7 +33,6 @@ class EncodedPair:
 
 def plain_prompt(description: str) -> str:
     """`yellow dog` and `a yellow dog` both give `a yellow dog`."""
-    description = description.strip() or "patch"
     return description if re.match(r"(an?|the)\s", description, re.IGNORECASE) else f"a {description}"
 
 
@@ -41,12 +40,21 @@ def styled_prompt(description: str) -> str:
     return f"{plain_prompt(description)} {TRIGGER}"
 
 
-def make_pair(styled: Picture, plain: Picture | None, description: str, side: int) -> Pair:
-    """Both halves as squares of `side`. A missing plain half is made by flattening the styled one."""
+def make_pair(styled: Picture, plain: Picture | None, description: str, config: TrainConfig) -> Pair:
+    """Both halves as squares at the training's resolution. A missing plain half is made as the task says."""
+    task, description = config.recipe, description.strip() or config.recipe.description
+
+    def square(picture: Picture) -> Picture:
+        middle = centred((min(picture.shape[:2]),) * 2, picture.shape)
+        return fit_square(picture if task.on_white else picture[middle], config.resolution)
+
     if plain is not None:
         _check_same_shape(styled, plain)
-    styled = fit_square(styled, side)
-    return Pair(styled, flatten(styled) if plain is None else fit_square(plain, side), description)
+        return Pair(square(styled), square(plain), description)
+    if task.plain_of is None:
+        raise SheenError(f"The {config.task} task needs both halves of the pair. Give the photo as the design.")
+    styled = square(styled)
+    return Pair(styled, task.plain_of(styled), description)
 
 
 def _check_same_shape(styled: Picture, plain: Picture) -> None:
@@ -60,6 +68,6 @@ def _check_same_shape(styled: Picture, plain: Picture) -> None:
         )
 
 
-def encode_pair(backend: Backend, pair: Pair) -> EncodedPair:
-    prompts = [backend.encode_prompt(prompt(pair.description)) for prompt in (plain_prompt, styled_prompt)]
-    return EncodedPair(backend.encode(pair.styled), backend.encode(pair.plain), *prompts)
+def encode_pair(backend: Backend, pair: Pair, styled_text: str | None = None) -> EncodedPair:
+    texts = plain_prompt(pair.description), styled_text or styled_prompt(pair.description)
+    return EncodedPair(backend.encode(pair.styled), backend.encode(pair.plain), *map(backend.encode_prompt, texts))

@@ -109,7 +109,7 @@ def similarity_to_first(
     schedule, sections = backend.schedule, inversion.sections
     if inversion.literal:
         *_, noise = invert(blind, blind, schedule, latents, inversion.steps)
-        list(denoise(watched, schedule, noise, inversion.steps))
+        denoise(watched, schedule, noise, schedule.timesteps(inversion.steps))
     else:
         estimate = None if inversion.warm_start else blind
         list(islice(invert(estimate, watched, schedule, latents, inversion.steps), len(sections)))
@@ -132,6 +132,14 @@ def block_similarity(
         return similarity_to_first(backend, latents, Inversion.for_analysis(config), ALL_BLOCKS, tick)[0]
 
     return np.mean([matrix(pair) for pair in pairs], axis=0)
+
+
+def soft_weights(matrix: NDArray[np.float32], count: int) -> str:
+    """Block weights as text: 1 for the `count` least similar blocks, falling evenly to 0 for the most similar."""
+    means = matrix.mean(1)
+    last_chosen = np.sort(means)[count - 1]
+    weights = np.where(means <= last_chosen, 1.0, (means.max() - means) / max(means.max() - last_chosen, 1e-9))
+    return ",".join(f"{number}:{weight:.2f}" for number, weight in zip(ALL_BLOCKS, weights, strict=True))
 
 
 def least_similar(matrix: NDArray[np.float32], count: int) -> tuple[int, ...]:

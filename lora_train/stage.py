@@ -8,7 +8,7 @@ from ..sdxl.backend import Backend
 from ..sdxl.memory import MemoryPlan
 from ..support.errors import SheenError
 from ..support.progress import Progress
-from .pairs import Pair, encode_pair
+from .pairs import Pair
 from .store import Losses, Store
 from .trainer import DivergedError, Trainer
 
@@ -45,7 +45,7 @@ class Stage:
         self.expect(progress, len(losses))
         if len(losses) == self.steps:
             return
-        encoded = [[encode_pair(backend, pair) for pair in pairs] for pairs in (references, generated)]
+        encoded = [[trainer.encode(pair) for pair in pairs] for pairs in (references, generated)]
         memory = MemoryPlan(backend, encoded[0][0].plain[0, 0].numel())
         saved_at = time.monotonic()
         for step in range(len(losses), self.steps):

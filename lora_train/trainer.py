@@ -19,7 +19,7 @@ from .adapter import Adapter
 from .config import TrainConfig
 from .files import Tensors
 from .losses import contrastive_loss, denoising_loss
-from .pairs import EncodedPair
+from .pairs import EncodedPair, Pair, encode_pair
 
 BANK_DRAWS = 48
 """In the fast schedule, the noise draws that the contrastive update cycles through."""
@@ -48,6 +48,10 @@ class Trainer:
         self._bank: dict[int, Tensor] = {}
         self.preview: Tensor | None = None
         """The clean latent that the last style update predicted."""
+
+    def encode(self, pair: Pair) -> EncodedPair:
+        baseline = self._config.baseline
+        return encode_pair(self._backend, pair, baseline.prompt if baseline else None)
 
     def iterate(
         self, memory: MemoryPlan, step: int, references: Sequence[EncodedPair], generated: Sequence[EncodedPair] = ()

@@ -54,7 +54,7 @@ class Training:
     def candidates(self) -> list[Candidate]:
         if stored := self._stored_candidates():
             return stored
-        self._progress.expect("pairs", complementary_passes(self._config))
+        self._progress.expect("pairs", complementary_passes(self._backend.schedule, self._config))
         trainer, _ = self._after_stage1
         candidates = make_candidates(
             self._backend, trainer.adapter, self._style_blocks, self._references[0], self._config, self._progress

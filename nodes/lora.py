@@ -54,6 +54,7 @@ def _loader_schema(source: io.Input, **details: Any) -> io.Schema:
             io.Clip.Input("clip", optional=True, tooltip="Wire it, with blocks = all, to use text-encoder layers."),
             _timestep_input("start_timestep", "The LoRA acts from this timestep. 999 is pure noise."),
             _timestep_input("end_timestep", "The LoRA acts down to this timestep. 0 is the finished picture."),
+            io.Mask.Input("region", optional=True, tooltip="The LoRA acts only where this is 1. Chain one for each."),
         ],
         outputs=[
             io.Model.Output(tooltip="The model with the LoRA."),
@@ -64,8 +65,8 @@ def _loader_schema(source: io.Input, **details: Any) -> io.Schema:
     )
 
 
-def _apply(model: Any, clip: Any, lora: Tensors, metadata: Metadata, config: LoadConfig) -> io.NodeOutput:
-    model, clip, report = apply_lora(model, clip, lora, metadata, config)
+def _apply(model: Any, clip: Any, lora: Tensors, metadata: Metadata, config: LoadConfig, region: Any) -> io.NodeOutput:
+    model, clip, report = apply_lora(model, clip, lora, metadata, config, region)
     no_clip = ExecutionBlocker("Wire clip into the Sheen LoRA node to use its CLIP output.")
     return io.NodeOutput(model, to_report(report), no_clip if clip is None else clip)
 
@@ -99,9 +100,11 @@ class SheenLoadLoRA(io.ComfyNode):
         return _file_version(lora_name)
 
     @classmethod
-    def execute(cls, model: Any, lora_name: str, clip: Any = None, **settings: Any) -> io.NodeOutput:
+    def execute(
+        cls, model: Any, lora_name: str, clip: Any = None, region: Any = None, **settings: Any
+    ) -> io.NodeOutput:
         config = LoadConfig(**settings)
-        return _apply(model, clip, *_read(lora_name), config)
+        return _apply(model, clip, *_read(lora_name), config, region)
 
 
 class SheenApplyLoRA(io.ComfyNode):
@@ -116,8 +119,8 @@ class SheenApplyLoRA(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, model: Any, lora: Tensors, clip: Any = None, **settings: Any) -> io.NodeOutput:
-        return _apply(model, clip, lora, {}, LoadConfig(**settings))
+    def execute(cls, model: Any, lora: Tensors, clip: Any = None, region: Any = None, **settings: Any) -> io.NodeOutput:
+        return _apply(model, clip, lora, {}, LoadConfig(**settings), region)
 
 
 class SheenSaveLoRA(io.ComfyNode):

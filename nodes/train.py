@@ -8,7 +8,7 @@ from comfy_api.latest import io
 from ..backends.comfy.sdxl import ComfyBackend
 from ..lora_train import reports
 from ..lora_train.config import TrainConfig
-from ..lora_train.similarity import block_similarity, least_similar
+from ..lora_train.similarity import block_similarity, least_similar, soft_weights
 from ..sdxl.blocks import format_blocks
 from .convert import to_report, to_tensor
 from .outputs import files_fingerprint
@@ -31,7 +31,7 @@ class TrainEmoLoRA(io.ComfyNode):
     def define_schema(cls) -> io.Schema:
         usual = ("description", "blocks", "stage1_steps", "stage2_steps", "resolution", "rank")
         rare = ["learning_rate", "generated_weight", "contrastive_weight", "candidates", "sampling_steps"]
-        rare += ["inversion_steps", "block_count", "schedule", "precision", "training_seed", "method"]
+        rare += ["inversion_steps", "block_count", "schedule", "precision", "training_seed", "method", "task"]
         return io.Schema(
             node_id="SheenTrainEmoLoRA",
             display_name="Train EmoLoRA",
@@ -76,6 +76,7 @@ class BlockSimilarity(io.ComfyNode):
                 io.Image.Output("heatmap"),
                 io.String.Output("blocks", tooltip="For the blocks input of the trainer or a loader."),
                 io.String.Output("report"),
+                io.String.Output("soft_blocks", tooltip="A weight for each block, for a loader with the whole LoRA."),
             ],
             hidden=[io.Hidden.unique_id],
         )
@@ -85,12 +86,13 @@ class BlockSimilarity(io.ComfyNode):
         cls, model: Any, clip: Any, vae: Any, styled: torch.Tensor, plain: torch.Tensor, steps: int, **settings: Any
     ) -> io.NodeOutput:
         config = TrainConfig(inversion_steps=steps, **settings)
-        pairs = to_pairs(styled, plain, [""], config.resolution)
+        pairs = to_pairs(styled, plain, [""], config)
         backend = ComfyBackend(model, clip, vae, config.precision)
         matrix = block_similarity(backend, pairs, config, node_progress(cls.hidden.unique_id))
         chosen = least_similar(matrix, config.block_count)
+        soft = soft_weights(matrix, config.block_count)
         report = to_report(reports.similarity_report(matrix, chosen, len(pairs)))
-        return io.NodeOutput(to_tensor([reports.heatmap(matrix, chosen)]), format_blocks(chosen), report)
+        return io.NodeOutput(to_tensor([reports.heatmap(matrix, chosen)]), format_blocks(chosen), report, soft)
 
 
 NODES = [TrainEmoLoRA, BlockSimilarity]

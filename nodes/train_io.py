@@ -52,7 +52,8 @@ def reference_inputs() -> list[io.Input]:
         io.Image.Input(
             "design",
             optional=True,
-            tooltip="The flat artwork that the reference depicts, not the logo to embroider. Made for you if absent.",
+            tooltip="The flat artwork that the reference depicts, not the logo to embroider. Made if absent."
+            " For the artwork task, the photo.",
         ),
     ]
 
@@ -73,9 +74,13 @@ def lora_outputs() -> list[io.Output]:
     ]
 
 
-def to_pairs(styled: torch.Tensor, plain: torch.Tensor | None, descriptions: Sequence[str], side: int) -> list[Pair]:
+def to_pairs(
+    styled: torch.Tensor, plain: torch.Tensor | None, descriptions: Sequence[str], config: TrainConfig
+) -> list[Pair]:
     halves = paired(to_pictures(styled), [None] if plain is None else to_pictures(plain), "the pictures", "the designs")
-    return [make_pair(*two, text, side) for two, text in paired(halves, descriptions, "the pairs", "the descriptions")]
+    return [
+        make_pair(*two, text, config) for two, text in paired(halves, descriptions, "the pairs", "the descriptions")
+    ]
 
 
 @dataclass(frozen=True)
@@ -100,9 +105,7 @@ class Job:
     ) -> "Job":
         config, output = TrainConfig(**settings), Path(folder_paths.get_output_directory())
         store = Store(output / "loras" / "sheen", output / "sheen" / "training", name.strip())
-        return cls(
-            (model, clip, vae), to_pairs(reference, design, [config.description], config.resolution), config, store
-        )
+        return cls((model, clip, vae), to_pairs(reference, design, [config.description], config), config, store)
 
     @contextmanager
     def open(self, node_id: str) -> Iterator[Training]:

@@ -23,7 +23,7 @@ class TrainStage1(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         usual = ("description", "blocks", "stage1_steps", "resolution", "rank")
-        rare = ("learning_rate", "inversion_steps", "block_count", "schedule", "precision", "training_seed")
+        rare = ("learning_rate", "inversion_steps", "block_count", "schedule", "precision", "training_seed", "task")
         return io.Schema(
             node_id="SheenTrainStage1",
             display_name="Train Stage 1",
@@ -112,7 +112,7 @@ class TrainStage2(io.ComfyNode):
         cls, training: Job, styled: torch.Tensor, descriptions: str, plain: torch.Tensor | None = None, **settings: Any
     ) -> io.NodeOutput:
         job = replace(training, config=replace(training.config, **settings))
-        generated = to_pairs(styled, plain, descriptions.strip().splitlines() or [""], job.config.resolution)
+        generated = to_pairs(styled, plain, descriptions.strip().splitlines() or [""], job.config)
         with job.open(cls.hidden.unique_id) as opened:
             return lora_result(opened.stage2(generated), [*job.references, *generated], [])
 

@@ -48,6 +48,10 @@ def draw_sheet(rows: Sequence[Sequence[Cell]], side: int = 256) -> Picture:
     return from_bytes(np.asarray(sheet))
 
 
+def draw_grid(cells: Sequence[Cell], columns: int, side: int) -> Picture:
+    return draw_sheet([cells[start : start + columns] for start in range(0, len(cells), columns)], side)
+
+
 def label_font(size: int) -> ImageFont.FreeTypeFont:
     """Matplotlib's copy of DejaVu Sans, which is the same on every system and covers most alphabets."""
     data = Path(require("matplotlib", "matplotlib").get_data_path())

@@ -1,6 +1,6 @@
 """Sampling and ReNoise inversion, given a function that predicts noise."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -11,11 +11,11 @@ from .schedule import CLEAN, Schedule
 Predict: TypeAlias = Callable[[Tensor, int], Tensor]
 
 
-def denoise(predict: Predict, schedule: Schedule, latents: Tensor, steps: int) -> Iterator[Tensor]:
-    """Deterministic (Euler, DDIM) sampling from the noisiest timestep. Yields the latents after each step."""
-    for start, end in pairwise([*schedule.timesteps(steps), CLEAN]):
+def denoise(predict: Predict, schedule: Schedule, latents: Tensor, timesteps: Sequence[int]) -> Tensor:
+    """Deterministic (Euler, DDIM) sampling of latents that are at the first of the `timesteps`."""
+    for start, end in pairwise([*timesteps, CLEAN]):
         latents = schedule.move(latents, predict(latents, start), start, end)
-        yield latents
+    return latents
 
 
 def invert(

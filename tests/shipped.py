@@ -49,6 +49,10 @@ def _shrink_entry(entry, object_info, lora_name):
     for name in inputs:
         if name == "lora_name":
             inputs[name] = lora_name
+        elif name == "block_sets":  # each line is a training
+            inputs[name] = "\n".join(inputs[name].splitlines()[-2:])
+        elif name == "candidates":
+            inputs[name] = FEW_STEPS
         elif specs[name][0] == "INT" and (name in SIZES or name.endswith("steps")):
             inputs[name] = max(specs[name][1].get("min", 0), SMALL_SIZE if name in SIZES else FEW_STEPS)
     return entry | {"inputs": inputs}

@@ -29,7 +29,12 @@ def read_any_lora(path: Path) -> tuple[Tensors, Metadata]:
 
 
 def apply_lora(
-    model: Any, clip: Any, tensors: Tensors, metadata: Mapping[str, str], config: LoadConfig
+    model: Any,
+    clip: Any,
+    tensors: Tensors,
+    metadata: Mapping[str, str],
+    config: LoadConfig,
+    region: torch.Tensor | None = None,
 ) -> tuple[Any, Any, dict[str, Any]]:
     """The MODEL and CLIP with the LoRA, and the report. Every layer is checked before any is applied."""
     if not isinstance(model.model, comfy.model_base.SDXL):
@@ -39,14 +44,25 @@ def apply_lora(
     model = model.clone()
     if metadata:
         model.set_attachments("lora_metadata", dict(metadata))
-    if config.is_gated:
-        add_gate(model, Gate(unet_patches, config.start_timestep, config.end_timestep))
+    if config.is_gated or region is not None:
+        add_gate(model, Gate(unet_patches, config.start_timestep, config.end_timestep, _one_region(region)))
     else:
         _add_patches(model, unet_patches)
     if text_patches:
         clip = clip.clone()
         _add_patches(clip, text_patches)
     return model, clip, selection.report | {"timesteps": [config.start_timestep, config.end_timestep]}
+
+
+def _one_region(mask: torch.Tensor | None) -> torch.Tensor | None:
+    if mask is None:
+        return None
+    masks = mask.float().reshape(-1, *mask.shape[-2:]).clamp(0, 1)
+    if len(masks) > 1:
+        raise SheenError(f"The region is a batch of {len(masks)} masks. Give one, and chain a loader for each.")
+    if masks.max() < 0.01:
+        raise SheenError("The region is empty. Paint where the LoRA should act, or unplug region.")
+    return masks[0]
 
 
 def _patches(selection: Selection, model: Any, clip: Any) -> tuple[Patches, Patches]:

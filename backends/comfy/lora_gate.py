@@ -1,10 +1,10 @@
-"""LoRAs that act only between two timesteps.
+"""LoRAs that act only between two timesteps, or only in a region.
 
 The shared weights never change. For the length of one model call, a plain linear LoRA is added to its layer's output
 and any other kind is merged into a copy of the weight by the host's adapter. All of it is taken off in the same call.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -30,12 +30,19 @@ class Gate:
     patches: Patches
     start_timestep: int
     end_timestep: int
+    region: torch.Tensor | None = None
+    """Height × width, 1 where the LoRA acts."""
 
     def is_open(self, sampling: Any, sigma: float) -> bool:
         # Half a step wider on each side, as the model rounds a noise level to the nearest timestep.
-        highest = sampling.percent_to_sigma(1 - (self.start_timestep + 0.5) / FIRST_TIMESTEP)
-        lowest = sampling.percent_to_sigma(1 - (self.end_timestep - 0.5) / FIRST_TIMESTEP)
+        highest = sampling.percent_to_sigma(percent_at(self.start_timestep + 0.5))
+        lowest = sampling.percent_to_sigma(percent_at(self.end_timestep - 0.5))
         return bool(lowest <= sigma < highest)
+
+
+def percent_at(timestep: float) -> float:
+    """The host's measure of how far sampling has come."""
+    return max(0.0, 1 - timestep / FIRST_TIMESTEP)
 
 
 def add_gate(model: Any, gate: Gate) -> None:
@@ -54,7 +61,7 @@ def has_gate(model: Any) -> bool:
 class _Gates:
     def __init__(self, gates: tuple[Gate, ...]) -> None:
         self.gates = gates
-        self._kept: dict[Any, _OpenGates] | None = None  # by model (one for each GPU), and only while sampling
+        self._kept: dict[Any, _OpenGates] | None = None  # by model (one for each GPU) and region, while sampling
 
     def around_sampling(self, executor: Any, *args: Any, **kwargs: Any) -> Any:
         self._kept = {}
@@ -64,16 +71,45 @@ class _Gates:
             self._kept = None
 
     def __call__(self, executor: Any, x: torch.Tensor, sigma: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+        """One model call for each region and one for the rest, blended by their masks."""
         model, level = executor.class_obj, float(sigma.max())
         gates = [gate for gate in self.gates if gate.is_open(model.model_sampling, level)]
-        kept = {} if self._kept is None else self._kept
-        if model not in kept or kept[model].gates != gates:
-            kept.pop(model, None)
-            kept[model] = _OpenGates(model, gates, 0 if self._kept is None else _spare_bytes(model, x))
-        with ExitStack() as undo:
-            for layer in kept[model].layers:
-                layer.attach(undo)
-            return executor(x, sigma, *args, **kwargs)
+        blended: Any = 0
+        for owner, share in _shares(gates, x):
+            acting = [gate for gate in gates if gate.region is None or gate is owner]
+            with ExitStack() as undo:
+                for layer in self._open(model, owner, acting, x).layers:
+                    layer.attach(undo)
+                # The UNet empties the ControlNet's lists as it uses them.
+                blended = blended + share * executor(x, sigma, *map(_with_own_lists, args), **kwargs)
+        return blended
+
+    def _open(self, model: Any, owner: Gate | None, gates: list[Gate], x: torch.Tensor) -> "_OpenGates":
+        kept, key = {} if self._kept is None else self._kept, (model, owner)
+        if key not in kept or kept[key].gates != gates:
+            kept.pop(key, None)
+            spare = 0 if self._kept is None else _spare_bytes(model, x) / len(self.gates)
+            kept[key] = _OpenGates(model, gates, spare)
+        return kept[key]
+
+
+def _shares(gates: list[Gate], x: torch.Tensor) -> Iterator[tuple[Gate | None, torch.Tensor | float]]:
+    """Each region's share of the latent, then what is left. Where regions overlap, the later one wins."""
+    left: torch.Tensor | None = None
+    for gate in reversed(gates):
+        if gate.region is not None:
+            left = torch.ones_like(x[0, :1]) if left is None else left
+            share = torch.minimum(torch.nn.functional.adaptive_avg_pool2d(gate.region[None], x.shape[-2:]).to(x), left)
+            left = left - share
+            yield gate, share
+    if left is None or left.max() > 1e-4:
+        yield None, 1.0 if left is None else left
+
+
+def _with_own_lists(argument: Any) -> Any:
+    if not isinstance(argument, dict):
+        return argument
+    return {key: list(value) if isinstance(value, list) else value for key, value in argument.items()}
 
 
 def _spare_bytes(model: Any, x: torch.Tensor) -> float:

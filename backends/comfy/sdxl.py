@@ -126,4 +126,6 @@ def _check_supported(model: Any, clip: Any, vae: Any) -> None:
     if any(type(weight) not in (Tensor, torch.nn.Parameter) for weight in weights):
         raise SheenError("This model is quantised (GGUF or scaled fp8). Use an fp16, bf16 or plain fp8 checkpoint.")
     if model.injections or model.weight_wrapper_patches or has_gate(model):
-        raise SheenError("The model carries a bypass or timestep-gated LoRA. Apply that after training, not before.")
+        raise SheenError(
+            "The model carries a bypass, regional or timestep-gated LoRA. Apply that after training, not before."
+        )

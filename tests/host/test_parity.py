@@ -13,8 +13,8 @@ from harness.literal import Example, Literal, Text
 from sheen.backends.comfy.sdxl import ComfyBackend
 from sheen.backends.diffusers import DiffusersBackend
 from sheen.imaging.samples import sample_design
-from sheen.lora_train.complementary import generate
 from sheen.lora_train.config import TrainConfig
+from sheen.lora_train.generation import generate
 from sheen.lora_train.pairs import EncodedPair
 from sheen.lora_train.presets import NEGATIVE_PROMPT
 from sheen.lora_train.similarity import Inversion, similarity_to_first

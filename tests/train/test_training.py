@@ -37,7 +37,7 @@ def backend():
 
 @pytest.fixture(scope="module")
 def pair():
-    return make_pair(sample_reference(128), None, "patch", 64)
+    return make_pair(sample_reference(128), None, "patch", CONFIG)
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_the_style_update_moves_nothing_else_even_by_momentum(backend, pair, mon
 
 
 def test_banked_base_predictions_change_no_gradient(backend, pair):
-    encoded = [encode_pair(backend, p) for p in (pair, make_pair(sample_design(64), None, "dog", 64))]
+    encoded = [encode_pair(backend, p) for p in (pair, make_pair(sample_design(64), None, "dog", CONFIG))]
     results = []
     for forget in (False, True):
         trainer = Trainer(backend, CONFIG, STYLE)
@@ -121,7 +121,7 @@ def test_no_memory_at_all_is_a_clear_error(backend):
 
 def test_every_setting_and_picture_is_part_of_the_key(backend, pair, store):
     other = {"description": "dog", "blocks": "7", "schedule": "paper", "precision": "fp32", "training_seed": 1}
-    other["method"] = "db-lora"
+    other |= {"method": "db-lora", "task": "sketch"}
     configs = [replace(CONFIG, **{f.name: other.get(f.name) or getattr(CONFIG, f.name) * 2}) for f in fields(CONFIG)]
     jobs = [([pair], config) for config in (CONFIG, *configs)]
     jobs += [([replace(pair, **{half: 1 - pair.styled})], CONFIG) for half in ("styled", "plain")]
@@ -205,4 +205,4 @@ def test_the_file_has_the_same_effect_in_diffusers(backend, pair, unbroken):
 
 def test_a_design_of_another_shape_is_not_the_references_design():
     with pytest.raises(SheenError, match="must depict the same thing"):
-        make_pair(sample_design(128)[:64], sample_design(128)[:, :64], "patch", 64)
+        make_pair(sample_design(128)[:64], sample_design(128)[:, :64], "patch", CONFIG)

@@ -5,22 +5,22 @@ from typing import Any
 
 from .graph import WIDE, Download, Graph, Link, Node
 
-_HUB = "https://huggingface.co/{}/resolve/main/{}"
-_DIFFUSERS_FILE = "diffusion_pytorch_model.safetensors"
+HUB = "https://huggingface.co/{}/resolve/main/{}"
+DIFFUSERS_FILE = "diffusion_pytorch_model.safetensors"
 
 SDXL = Download(
     "sd_xl_base_1.0.safetensors",
-    _HUB.format("stabilityai/stable-diffusion-xl-base-1.0", "sd_xl_base_1.0.safetensors"),
+    HUB.format("stabilityai/stable-diffusion-xl-base-1.0", "sd_xl_base_1.0.safetensors"),
     "checkpoints",
 )
 CANNY = Download(
     "xinsir_controlnet_canny_sdxl.safetensors",
-    _HUB.format("xinsir/controlnet-canny-sdxl-1.0", _DIFFUSERS_FILE),
+    HUB.format("xinsir/controlnet-canny-sdxl-1.0", DIFFUSERS_FILE),
     "controlnet",
 )
 TILE = Download(
     "xinsir_controlnet_tile_sdxl.safetensors",
-    _HUB.format("xinsir/controlnet-tile-sdxl-1.0", _DIFFUSERS_FILE),
+    HUB.format("xinsir/controlnet-tile-sdxl-1.0", DIFFUSERS_FILE),
     "controlnet",
 )
 
@@ -50,10 +50,10 @@ def encode(graph: Graph, title: str, checkpoint: Node, text: str | Link) -> Link
     return graph.add("CLIPTextEncode", title, clip=checkpoint["CLIP"], text=text)[0]
 
 
-def sample(graph: Graph, checkpoint: Node, **inputs: Any) -> Link:
+def sample(graph: Graph, checkpoint: Node, fixed_seed: bool = False, **inputs: Any) -> Link:
     """The decoded picture from Euler, with the timesteps nearest to those of diffusers, which both papers use."""
-    sampler = graph.add("KSampler", sampler_name="euler", scheduler="ddim_uniform", **inputs)
-    sampler.control = "randomize"
+    sampler = graph.add("KSampler", **{"sampler_name": "euler", "scheduler": "ddim_uniform"} | inputs)
+    sampler.control = "fixed" if fixed_seed else "randomize"
     return graph.add("VAEDecode", samples=sampler[0], vae=checkpoint["VAE"])[0]
 
 

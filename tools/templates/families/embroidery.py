@@ -12,6 +12,7 @@ from ..thumbnail import diagram
 
 STYLE_FILE = "your_embroidery_style.safetensors"
 CHOOSE_STYLE = "In **Embroidery style**, choose a LoRA that a training template saved, or any SDXL LoRA."
+SAMPLING = {"steps": PRESETS[DEFAULT_PRESET].steps, "cfg": PRESETS[DEFAULT_PRESET].guidance}
 PRESET_USES = {
     "flat": "The **flat** preset suits thread and chenille. It keeps the logo's outlines and colours.",
     "sequin": "The **sequin** preset suits sequins and beads, which may break the outline and keep their own colours.",
@@ -30,11 +31,11 @@ def load_logo(graph: Graph) -> Node:
 
 
 def embroider(
-    graph: Graph, checkpoint: Node, controlnets: dict[str, Node], model: Link, logo: Node, preset_name: str
+    graph: Graph, checkpoint: Node, controlnets: dict[str, Node], model: Link, logo: Node | Link, preset_name: str
 ) -> None:
-    """The groups that run the logo through model and save it. Every setting comes from the preset node."""
+    """Run the logo, loaded or prepared, through model and save it. Every setting comes from the preset node."""
     graph.group("Embroider the logo", NARROW)
-    design = prepare(graph, "SheenPrepareDesign", logo)
+    design = logo if isinstance(logo, Link) else prepare(graph, "SheenPrepareDesign", logo)
     preset = graph.add("SheenEmbroideryPreset", design=design, preset=preset_name)
     latent = graph.add("VAEEncode", pixels=design, vae=checkpoint["VAE"])[0]
     graph.column(NARROW)
@@ -80,9 +81,8 @@ def from_text(graph: Graph) -> None:
     negative = encode(graph, "Negative prompt", checkpoint, NEGATIVE_PROMPT)
     graph.group("Embroider")
     latent = graph.add("EmptyLatentImage", width=1024, height=1024)[0]
-    settings = {"steps": PRESETS[DEFAULT_PRESET].steps, "cfg": PRESETS[DEFAULT_PRESET].guidance}
     picture = sample(
-        graph, checkpoint, model=model, positive=positive, negative=negative, latent_image=latent, **settings
+        graph, checkpoint, model=model, positive=positive, negative=negative, latent_image=latent, **SAMPLING
     )
     save(graph, "Embroidery", picture, "embroidery")
 

@@ -44,11 +44,11 @@ def _load_photo(graph: Graph) -> Node:
     return graph.add("LoadImage", "Embroidery photo", image=samples.PHOTO)
 
 
-def _models(checkpoint: Node) -> dict[str, Link]:
+def models(checkpoint: Node) -> dict[str, Link]:
     return {name: checkpoint[name.upper()] for name in ("model", "clip", "vae")}
 
 
-def _load_reference(graph: Graph) -> Link:
+def load_reference(graph: Graph) -> Link:
     graph.group("Your photo", for_user=True)
     return prepare(graph, "SheenPrepareReference", _load_photo(graph))
 
@@ -60,7 +60,7 @@ def train_and_apply(graph: Graph) -> None:
     photo, logo = _load_photo(graph), load_logo(graph)
     graph.group("Learn the style")
     reference = prepare(graph, "SheenPrepareReference", photo)
-    trained = graph.add("SheenTrainEmoLoRA", **_models(checkpoint), reference=reference)
+    trained = graph.add("SheenTrainEmoLoRA", **models(checkpoint), reference=reference)
     graph.column()
     # The trainer's first output holds just the style blocks, whichever they are.
     styled = graph.add("SheenApplyLoRA", model=checkpoint["MODEL"], lora=trained["lora"], blocks="all")
@@ -71,9 +71,9 @@ def train_and_apply(graph: Graph) -> None:
 
 def train_in_stages(graph: Graph) -> None:
     checkpoint = start(graph, IN_STAGES)
-    reference = _load_reference(graph)
+    reference = load_reference(graph)
     graph.group("Stage 1")
-    stage1 = graph.add("SheenTrainStage1", **_models(checkpoint), reference=reference)
+    stage1 = graph.add("SheenTrainStage1", **models(checkpoint), reference=reference)
     graph.group("Complementary pairs", for_user=True)
     pairs = graph.add("SheenComplementaryPairs", training=stage1["training"])
     graph.column(WIDE)
@@ -88,13 +88,13 @@ def train_in_stages(graph: Graph) -> None:
 
 def block_heatmap(graph: Graph) -> None:
     checkpoint = start(graph, HEATMAP)
-    reference = _load_reference(graph)
+    reference = load_reference(graph)
     graph.group("Make the pair")
     design = graph.add("SheenFlatten", image=reference)[0]
     graph.add("PreviewImage", "Embroidery", images=reference)
     graph.add("PreviewImage", "Its flat design", images=design)
     graph.group("Compare")
-    similarity = graph.add("SheenBlockSimilarity", **_models(checkpoint), styled=reference, plain=design)
+    similarity = graph.add("SheenBlockSimilarity", **models(checkpoint), styled=reference, plain=design)
     save(graph, "Heatmap", similarity["heatmap"], "block_heatmap")
     graph.add("PreviewAny", "Style blocks", source=similarity["blocks"])
 
