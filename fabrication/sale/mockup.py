@@ -124,7 +124,7 @@ class _Scene:
         laid = self._laid(patch, cloth, millimetre) * resize(self.alpha, cloth.shape)[..., None]
         covered, shade = laid[..., 3].clip(0, 1), stretch(self.shade, cloth.shape)
         if (covered > 0.1).any():  # thread keeps its true colour where the cloth is well lit
-            shade = shade - float(np.percentile(shade[covered > 0.1], 60))
+            shade = shade - float(np.percentile(shade[covered > 0.1], 68))
         shade = (shade * _SHEEN * min(self.config.folds, 1.5)).clip(-0.8, 0.25)
         sewn = sew(cloth, laid, shade, self.config.light, self.config.thickness_mm * millimetre, millimetre)
         return composite(sewn, resize(self.alpha, cloth.shape), cloth), covered

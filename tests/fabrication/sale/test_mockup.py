@@ -17,6 +17,7 @@ PRINTS = {
     "plain": np.full((360, 400, 1), 0.8),
     "dark": np.full((360, 400, 1), 0.25),
     "stripes": np.where(Y // 15 % 2, 0.2, 0.9)[..., None],
+    "pale stripes": np.where(Y // 15 % 2, 0.8, 0.9)[..., None],
     "checks": np.where(((X // 16 + Y // 16) % 2)[..., None], (0.8, 0.3, 0.3), (0.9, 0.9, 0.9)),
 }
 

@@ -10,7 +10,7 @@ from ..graph import NARROW, Download, Graph, Link, Node
 from ..parts import HUB, _links, save
 from ..thumbnail import diagram
 
-LARGE = 640
+LARGE = 800
 SIDE = 1024
 WHITE = 0xFFFFFF
 
@@ -52,10 +52,10 @@ ACE = f"""
 def survey_tally(graph: Graph) -> None:
     graph.group("Your survey", 440, for_user=True)
     graph.note("How to use this", TALLY)
-    answers = graph.add("PrimitiveStringMultiline", "Answers", value=SAMPLE_SURVEY)
-    answers.shows_picture = True  # for the room
+    tally = graph.add("SheenTally", survey=SAMPLE_SURVEY)
+    tally.shows_picture = True
     graph.group("Result", LARGE, for_user=True)
-    graph.add("SheenTally", survey=answers[0]).shows_picture = True
+    graph.add("PreviewImage", "Chart", images=tally["chart"])
 
 
 def _on_white_square(graph: Graph, title: str, loader: Node, white: Link) -> Link:
