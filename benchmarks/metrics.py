@@ -15,6 +15,8 @@ from pictures import report
 from PIL import Image
 from sheen.imaging.files import write_picture
 from sheen.imaging.filters import to_bytes
+from sheen.imaging.geometry import fit_square
+from sheen.imaging.reference import prepare_reference
 from sheen.imaging.samples import sample_design, sample_reference
 from sheen.metrics.histogram import histogram_loss
 
@@ -54,9 +56,10 @@ def fill(folder, picture, count):
 
 def memory(count, side, metrics):
     with tempfile.TemporaryDirectory() as name:
-        fill(Path(name, "results"), sample_reference(side), count)
+        patch = fit_square(prepare_reference(sample_reference(side))[0], side)
+        fill(Path(name, "results"), patch, count)
         fill(Path(name, "designs"), sample_design(side), count)
-        write_picture(Path(name, "photo.png"), sample_reference(side))
+        write_picture(Path(name, "photo.png"), patch)
         reference = "designs" if "fid" in metrics else "photo.png"
         command = [sys.executable, "-m", "sheen", "score", "results", "-d", "designs", "-r", reference, "-m", metrics]
         started, peak = time.perf_counter(), 0
@@ -72,7 +75,7 @@ def memory(count, side, metrics):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--counts", type=int, nargs="*", default=[10, 1000])
-    parser.add_argument("--side", type=int, default=1024)
+    parser.add_argument("--side", type=int, default=512)
     parser.add_argument("--metrics", default="auto")
     options = parser.parse_args()
     speed()

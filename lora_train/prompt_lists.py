@@ -1,9 +1,9 @@
 """The prompts with which EmoLoRA makes its complementary data and tests text-to-embroidery."""
 
 from ..support.errors import SheenError
-from .complementary import SUBJECTS
 from .pairs import plain_prompt, styled_prompt
 from .presets import TEXT_ONLY_SUFFIX
+from .tasks import SUBJECTS
 
 PATCH_SUBJECTS = (
     "a dog",

@@ -138,7 +138,9 @@ def _coverage(scores: Scores) -> list[str]:
     scored = {metric: sum(metric.name not in row.reasons for row in scores.rows) for metric in scores.backbones}
     notes = [f"{metric.title} covers {n:,} of {total:,} pictures." for metric, n in scored.items() if n < total]
     if scores.of_set:
-        notes.append(f"The sets hold {total:,} pictures and {scores.references:,} references.")
+        notes.append(
+            f"The sets hold {total:,} pictures and {scores.references:,} references; compare only at equal counts."
+        )
     return notes
 
 

@@ -50,9 +50,9 @@ def f1(networks: Networks) -> Scorer:
 
 def iou(networks: Networks) -> Scorer:
     return Scorer(
-        "transparency or plain backdrop",
+        "transparency or backdrop",
         structure.foreground_iou,
-        lambda view: structure.foreground(view.colours, view.opacity),
+        lambda view: structure.result_foreground(view.colours, view.opacity),
         lambda view: structure.foreground(view.colours, view.opacity, "design"),
     )
 

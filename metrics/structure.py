@@ -1,5 +1,6 @@
 """Whether a picture keeps its design's lines and silhouette: Canny F1 and foreground IoU."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from ..imaging.control import canny
 from ..imaging.design import find_artwork
 from ..imaging.filters import grey
+from ..imaging.geometry import stretch
+from ..imaging.ground import Scene
+from ..imaging.locate import locate_embroidery
 from ..imaging.masks import Region, fill_holes, grow
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
@@ -45,6 +49,17 @@ def foreground(picture: Picture, opacity: Mask | None = None, name: str = "pictu
     if opacity is None and region.all():
         raise SheenError(f"The {name} has no plain backdrop to tell its foreground from. Give it transparency.")
     return Foreground(region, found=opacity is None)
+
+
+def result_foreground(picture: Picture, opacity: Mask | None = None) -> Foreground:
+    """A result may lie on cloth, where Prepare Reference's search finds it."""
+    try:
+        return foreground(picture, opacity)
+    except SheenError:
+        with suppress(SheenError):
+            if found := locate_embroidery(Scene.of(picture)):
+                return Foreground(stretch(found.embroidery.astype(np.float32), picture.shape) >= 0.5, found=True)
+        raise
 
 
 def foreground_iou(picture: Foreground, design: Foreground) -> float:

@@ -14,6 +14,7 @@ from .convert import to_report, to_tensor
 from .evaluate_io import (
     CATEGORY,
     PREFIX,
+    ScoringNode,
     given_roles,
     metric_inputs,
     picture_inputs,
@@ -28,7 +29,7 @@ from .evaluate_io import (
 from .outputs import files_fingerprint
 
 
-class Evaluate(io.ComfyNode):
+class Evaluate(ScoringNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(
@@ -57,7 +58,7 @@ class Evaluate(io.ComfyNode):
         return score_and_save(tensor_batch(inputs, metrics), metrics, config, cls.hidden.unique_id, prefix)
 
 
-class PickBest(io.ComfyNode):
+class PickBest(ScoringNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(

@@ -14,6 +14,7 @@ from ..support.errors import SheenError
 from .evaluate_io import (
     CATEGORY,
     PREFIX,
+    ScoringNode,
     metric_inputs,
     prefix_input,
     rare_inputs,
@@ -27,7 +28,7 @@ _PATHS = ("pictures", "reference", "design")
 _PAIRED = "one file for all, or a folder paired by name."
 
 
-class EvaluateFolders(io.ComfyNode):
+class EvaluateFolders(ScoringNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         return io.Schema(

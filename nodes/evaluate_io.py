@@ -12,7 +12,7 @@ from comfy_api.latest import io
 
 from ..imaging.masks import combine_transparency
 from ..imaging.types import Mask, Picture
-from ..metrics.catalog import CHOICES, Metric, needs
+from ..metrics.catalog import CHOICES, Metric, choose_metrics, needs
 from ..metrics.config import HELP, LIMITS, ScoreConfig
 from ..metrics.evaluate import Scores, evaluate
 from ..metrics.folders import lines
@@ -32,6 +32,18 @@ _NETWORK_BYTES = 3 * 2**30
 T = TypeVar("T")
 
 
+class ScoringNode(io.ComfyNode):
+    @classmethod
+    def validate_inputs(cls, metrics: str | list[str | None] | None = None) -> bool | str:
+        """Refuse a misspelt metric when the prompt is queued, not after the sampler has run."""
+        try:
+            text = metrics[0] if isinstance(metrics, list) else metrics
+            choose_metrics(text or "", ["reference", "design", "prompt"])
+        except SheenError as error:
+            return str(error)
+        return True
+
+
 def picture_inputs() -> list[io.Input]:
     return [
         io.Image.Input("image", tooltip="The results: a picture, a batch or a list."),
@@ -49,9 +61,7 @@ def metric_inputs(hint: str) -> list[io.Input]:
         io.String.Input(
             "metrics", default=ScoreConfig.metrics, optional=True, tooltip=f"{hint} Choose from {CHOICES}."
         ),
-        io.String.Input(
-            "prompts", default="", multiline=True, optional=True, tooltip="For clip: one line for all, or one each."
-        ),
+        io.String.Input("prompts", force_input=True, optional=True, tooltip="For clip: one line for all, or one each."),
     ]
 
 

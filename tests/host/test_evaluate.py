@@ -92,6 +92,14 @@ def test_bad_input_names_its_cause(server, node_type, metrics, message):
         server.run(prompt | {"shown": node("PreviewImage", images=["node", 0])})
 
 
+def test_a_misspelt_metric_is_refused_on_queueing_and_a_wired_one_is_taken(server):
+    prompt = graph(server, "SheenEvaluate", {"image": [PHOTO], "design": [PHOTO]}, metrics="lipps")
+    with pytest.raises(PromptError, match="no metric 'lipps'"):
+        server.queue(prompt)
+    prompt["node"]["inputs"]["metrics"] = ["text", 0]
+    assert list(report(server.run(prompt | {"text": node("PrimitiveString", value="F1")}))["metrics"]) == ["f1"]
+
+
 def test_a_prompt_list_runs_the_graph_once_for_each_and_evaluate_gathers_the_results(server):
     sampling = {"seed": 0, "steps": 1, "cfg": 1, "sampler_name": "euler", "scheduler": "normal", "denoise": 1}
     prompts = {"positive": ["text", 0], "negative": ["text", 0]}

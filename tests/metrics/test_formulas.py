@@ -11,7 +11,7 @@ from sheen.imaging.samples import sample_design, sample_reference
 from sheen.metrics import distribution
 from sheen.metrics.distribution import FeatureSet, fid, kid
 from sheen.metrics.histogram import histogram_loss, uv_histogram
-from sheen.metrics.structure import edge_f1, edges, foreground, foreground_iou
+from sheen.metrics.structure import edge_f1, edges, foreground, foreground_iou, result_foreground
 from sheen.support.errors import SheenError
 
 
@@ -95,7 +95,15 @@ def test_holes_count_only_where_both_sides_have_transparency():
 
 def test_a_picture_without_a_backdrop_has_no_foreground():
     with pytest.raises(SheenError, match="no plain backdrop"):
-        foreground(np.random.default_rng(0).random((64, 64, 3), np.float32))
+        result_foreground(np.random.default_rng(0).random((64, 64, 3), np.float32))
+
+
+def test_a_result_on_cloth_is_found():
+    weave = np.random.default_rng(0).normal(0, 0.02, (96, 96, 1)) + np.linspace(-0.15, 0.15, 96)[:, None]
+    on_cloth = resize((painted(disc(30), paper=(0.7, 0.7, 0.6)) + weave).clip(0, 1).astype(np.float32), (384, 384))
+    with pytest.raises(SheenError):
+        foreground(on_cloth)
+    assert foreground_iou(result_foreground(on_cloth), foreground(resize(painted(disc(30)), (384, 384)))) > 0.92
 
 
 def feature_set(vectors):

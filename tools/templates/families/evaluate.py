@@ -23,7 +23,7 @@ def evaluate(graph: Graph) -> None:
         2. Choose the **Embroidery photo** whose style it should have, and the **Logo** that it should depict.
         3. Press **Run**. The table is also saved as CSV in output/sheen/scores.
 
-        The sample result is not an embroidery of the sample logo, so it scores well on texture alone.
+        The sample result is not an embroidery of the sample logo, so expect poor scores for content.
 
         **auto** needs no download. For EmoLoRA's own table, set **metrics** to **embroidery**, which fetches VGG16.
         For many results, use the node **Evaluate Folders**.
