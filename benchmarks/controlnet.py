@@ -75,9 +75,10 @@ def million(folder):
 def loader(_):
     """A full-size ControlNet of random bf16 weights, saved as training saves it and read by Load ControlNet Model."""
     base = use_host()
-    import nodes
     from comfy.cli_args import args
     from harness.tiny_models import randomize
+
+    import nodes
 
     with torch.device("meta"):
         ours = new_controlnet(tiny_diffusers.unet(**tiny_diffusers.FULL_SIZE), 0)

@@ -132,7 +132,9 @@ def _subfolders(folder: Path) -> list[Path]:
 
 
 def _is_held_out(folder: Path, root: Path) -> bool:
-    return any(part.lower() in _HELD_OUT for part in folder.relative_to(root).parts)
+    """The outermost split name decides: a shard under train/ may be named after a mesh called test."""
+    names = (part.lower() for part in folder.relative_to(root).parts)
+    return next((name for name in names if name in (TRAIN, *_HELD_OUT)), TRAIN) != TRAIN
 
 
 def _lines(shard: Path) -> Iterator[tuple[int, int, bytes]]:
@@ -162,5 +164,5 @@ def _parse(line: bytes, shard: Path, number: int | None) -> Record:
             raise SheenError(f'{_place(shard, number)} needs a string in "{name}".')
     picture, condition, text = map(row.pop, _REQUIRED)
     return Record(
-        picture.replace("\\", "/"), condition.replace("\\", "/"), text, str(row.pop("subject", "") or ""), row
+        picture.replace("\\", "/"), condition.replace("\\", "/"), text, str(row.pop("subject", "") or "").strip(), row
     )

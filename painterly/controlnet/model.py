@@ -16,6 +16,8 @@ from .examples import Example
 PACKAGES = "diffusers transformers accelerate"
 diffusers = LazyModule("diffusers", PACKAGES)
 
+_DOWN, _MIDDLE = "down_block_additional_residuals", "mid_block_additional_residual"
+
 
 def new_controlnet(unet: Any, seed: int) -> Any:
     """A copy of the UNet's encoder in fp32, whose zero convolutions leave SDXL as it is at first."""
@@ -26,6 +28,11 @@ def new_controlnet(unet: Any, seed: int) -> Any:
         for layer in (controlnet.controlnet_cond_embedding.conv_in, *controlnet.controlnet_cond_embedding.blocks):
             torch.nn.init.kaiming_normal_(layer.weight)
     return controlnet
+
+
+def _narrow_residuals(unet: Any, inputs: tuple, named: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
+    """The ControlNet answers in fp32 and the UNet may be in 16 bits; diffusers' pipeline does not convert."""
+    return inputs, named | {_DOWN: [r.to(unet.dtype) for r in named[_DOWN]], _MIDDLE: named[_MIDDLE].to(unet.dtype)}
 
 
 class FrozenSDXL:
@@ -41,6 +48,7 @@ class FrozenSDXL:
         self._vae = pipeline.vae.float()  # SDXL's own VAE overflows in fp16
         for model in (self.unet, self._vae, pipeline.text_encoder, pipeline.text_encoder_2):
             model.requires_grad_(False).to(device)
+        self.unet.register_forward_pre_hook(_narrow_residuals, with_kwargs=True)
 
     def losses(self, controlnet: Any, examples: Sequence[Example]) -> Tensor:
         """Each example's mean squared error in the predicted noise."""
@@ -50,12 +58,7 @@ class FrozenSDXL:
         conditions = self._stack([example.condition for example in examples])
         with self._autocast():
             down, middle = controlnet(*inputs, conditions, added_cond_kwargs=added, return_dict=False)
-            predicted = self.unet(
-                *inputs,
-                added_cond_kwargs=added,
-                down_block_additional_residuals=[residual.to(self.unet.dtype) for residual in down],
-                mid_block_additional_residual=middle.to(self.unet.dtype),
-            ).sample
+            predicted = self.unet(*inputs, added_cond_kwargs=added, **{_DOWN: down, _MIDDLE: middle}).sample
         return (predicted.float() - noise).square().mean((1, 2, 3))
 
     @torch.no_grad()

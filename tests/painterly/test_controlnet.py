@@ -7,9 +7,11 @@ import sys
 import numpy as np
 import pytest
 import torch
+from accelerate.utils import convert_outputs_to_fp32
 from diffusers import ControlNetModel
 from harness.controlnet_runs import on_two_processes, write_dataset, write_sdxl
 from safetensors.torch import load_file
+from sheen.backends.diffusers import load_pipeline
 from sheen.cli import main
 from sheen.imaging.files import read_picture, write_picture
 from sheen.painterly.controlnet.config import ControlNetConfig
@@ -78,6 +80,15 @@ def test_a_nan_stops_the_run_and_resuming_gives_the_very_same_weights(root, stra
     assert "Resuming at step 2" in capsys.readouterr().out
     assert torch.equal(weights(tmp_path), weights(straight))
     assert log(tmp_path, "loss") == log(straight, "loss")
+
+
+def test_a_16_bit_sdxl_gives_nearly_the_same_loss_and_paints(root, straight):
+    example = open_dataset(root / "data", None, ControlNetConfig(resolution=64))[0].at(0)
+    controlnet, cpu = ControlNetModel.from_pretrained(straight / "controlnet"), torch.device("cpu")
+    exact, half = (FrozenSDXL(load_pipeline(str(root / "sdxl"), cpu, name), cpu) for name in ("fp32", "bf16"))
+    assert half.losses(controlnet, [example]).item() == pytest.approx(exact.losses(controlnet, [example]).item(), 0.02)
+    controlnet.forward = convert_outputs_to_fp32(controlnet.forward)  # as Accelerate leaves it
+    assert half.paint(controlnet, example).std() > 0.01
 
 
 @pytest.mark.parametrize(

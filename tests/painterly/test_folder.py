@@ -25,10 +25,10 @@ def test_records_come_back_by_number_across_shards(tmp_path):
 
 
 def test_held_out_and_unfinished_shards_are_not_trained_on(tmp_path):
-    for name in ("train/0", "train/1", "train/.2", "Test/0"):
+    for name in ("train/test", "train/1", "train/.2", "Test/0"):
         make_shard(tmp_path / name, 1)
     (tmp_path / "train/1" / METADATA).unlink()
-    assert find_splits(tmp_path) == ([tmp_path / "train/0"], [tmp_path / "Test/0"])
+    assert find_splits(tmp_path) == ([tmp_path / "train/test"], [tmp_path / "Test/0"])
 
 
 def test_metadata_saved_on_windows_reads_the_same(tmp_path):
