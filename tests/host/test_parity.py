@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-import comfy.diffusers_convert
 import comfy.sd
 import comfy.utils
 import numpy as np
 import pytest
 import torch
-from harness import COMFYUI, tiny_diffusers, tiny_models
+from harness import tiny_models
 from harness.literal import Example, Literal, Text
+from harness.twins import twin_pipeline, twin_unet
 from sheen.backends.comfy.sdxl import ComfyBackend
 from sheen.backends.diffusers import DiffusersBackend
 from sheen.imaging.samples import sample_design
@@ -24,7 +24,6 @@ from sheen.sdxl.conditioning import Conditioning
 from sheen.sdxl.memory import MemoryPlan
 from sheen.support.progress import Progress
 from torch.testing import assert_close
-from transformers import CLIPTextModel, CLIPTextModelWithProjection, CLIPTokenizer
 
 STYLE = (2, 3, 7, 8)
 CONFIG = TrainConfig(rank=4, resolution=96, precision="fp32", schedule="paper")
@@ -45,13 +44,6 @@ def diffusers_names(model):
     return {
         ours: theirs for theirs, ours in comfy.utils.unet_to_diffusers(model.model.model_config.unet_config).items()
     }
-
-
-def twin_unet(model):
-    unet, weights = tiny_diffusers.unet(), model.model.diffusion_model.state_dict()
-    names = comfy.utils.unet_to_diffusers(model.model.model_config.unet_config)
-    unet.load_state_dict({key: weights[names[key]].float() for key in unet.state_dict()})
-    return unet
 
 
 def noise(seed, rows=1):
@@ -207,26 +199,7 @@ def test_generation_is_diffusers_euler_with_the_style_blocks_alone(checkpoint, b
 
 @pytest.fixture(scope="module")
 def diffusers_backend(checkpoint):
-    """The host's tiny checkpoint, weight for weight, in a diffusers pipeline."""
-    model, clip, vae = checkpoint
-    pipeline = tiny_diffusers.pipeline()
-    pipeline.unet = twin_unet(model)
-    weights, own = vae.get_sd(), pipeline.vae.state_dict()
-    names = comfy.diffusers_convert.convert_vae_state_dict({k: torch.tensor([[i]]) for i, k in enumerate(own)})
-    keys = list(own)
-    pipeline.vae.load_state_dict({keys[i]: weights[name].view_as(own[keys[i]]) for name, i in names.items()})
-    folder = COMFYUI / "comfy" / "sd1_tokenizer"
-    for suffix, letter, kind, config, pad in (
-        ("", "l", CLIPTextModel, tiny_diffusers.text_config(32, 2), "<|endoftext|>"),
-        ("_2", "g", CLIPTextModelWithProjection, tiny_diffusers.text_config(64, 4, hidden_act="gelu"), "!"),
-    ):
-        encoder, weights = kind(config), getattr(clip.cond_stage_model, f"clip_{letter}").transformer.state_dict()
-        encoder.load_state_dict(
-            {key: weights.get(key, weights.get(f"text_model.{key}")) for key in encoder.state_dict()}
-        )
-        tokenizer = CLIPTokenizer.from_pretrained(folder, pad_token=pad, model_max_length=77)
-        pipeline.register_modules(**{f"text_encoder{suffix}": encoder, f"tokenizer{suffix}": tokenizer})
-    return DiffusersBackend(pipeline, torch.device("cpu"))
+    return DiffusersBackend(twin_pipeline(*checkpoint), torch.device("cpu"))
 
 
 @pytest.mark.parametrize("words", ["a patch in [emb] style", "", "a badge (round:1.5) embedding:x"])
