@@ -34,10 +34,10 @@ T = TypeVar("T")
 
 class ScoringNode(io.ComfyNode):
     @classmethod
-    def validate_inputs(cls, metrics: str | list[str | None] | None = None) -> bool | str:
+    def validate_inputs(cls, metrics: str | Sequence[str | None] | None = None) -> bool | str:
         """Refuse a misspelt metric when the prompt is queued, not after the sampler has run."""
         try:
-            text = metrics[0] if isinstance(metrics, list) else metrics
+            text = metrics if metrics is None or isinstance(metrics, str) else metrics[0]  # None if it is wired
             choose_metrics(text or "", ["reference", "design", "prompt"])
         except SheenError as error:
             return str(error)
