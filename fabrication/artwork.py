@@ -1,0 +1,150 @@
+"""A design as regions of thread: cleaned, cropped and matched to a chart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..imaging.design import DesignConfig, prepare_design
+from ..imaging.geometry import Shape, pad, resize, scaled_shape, shrink
+from ..imaging.masks import Region, erode, fill_holes, pieces
+from ..imaging.types import Mask, Picture
+from ..support.errors import SheenError
+from ..support.libraries import cv2
+from .backdrop import BACKGROUNDS, bounds, find_sewn
+from .charts import load_chart
+from .separation import BARE, separate
+from .shapes import Area, trace
+from .threads import Match, Thread, match_threads
+
+MAX_COLORS = 15
+
+HELP = {
+    "colors": "At most this many threads. Six is usual, and nine is a common limit.",
+    "background": "Where the backdrop's colour stays bare: auto (around the artwork and inside letters), around, "
+    "everywhere or none.",
+}
+
+_WORKING_PIXELS = 1_000_000
+_LONGEST_SIDE = 2000
+_DETAIL_PIXELS = 5
+
+
+@dataclass(frozen=True)
+class PaletteConfig:
+    colors: int = 9
+    background: str = BACKGROUNDS[0]
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.colors <= MAX_COLORS:
+            raise SheenError(f"The number of colours is {self.colors}. Give 1 to {MAX_COLORS}.")
+        if self.background not in BACKGROUNDS:
+            raise SheenError(f"The background is {self.background!r}. Give one of {', '.join(BACKGROUNDS)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Artwork:
+    labels: NDArray
+    """The index in `threads` of each pixel, or BARE. The artwork touches all four sides."""
+    threads: tuple[Thread, ...]
+    """In sewing order: broad areas first and fine detail last."""
+    matches: tuple[Match, ...]
+    shaded: float
+    """The share of the design that is gradient or texture."""
+    canvas: Shape
+    window: tuple[slice, slice]
+    """Where the artwork lies on the `canvas` that it came on."""
+
+    @property
+    def aspect(self) -> float:
+        """Height over width."""
+        return self.labels.shape[0] / self.labels.shape[1]
+
+    @cached_property
+    def outlines(self) -> list[Area]:
+        """Each thread's region, in pixels."""
+        return [trace(self.labels == index) for index in range(len(self.threads))]
+
+    @cached_property
+    def covers(self) -> list[Area]:
+        """For each thread, what it and those after it cover together; then an empty area."""
+        return [trace(self.labels >= index) for index in range(len(self.threads) + 1)]
+
+    def describe(self) -> dict[str, Any]:
+        return {"threads": len(self.threads), "colors": [match.describe() for match in self.matches]}
+
+    def paint(self, backdrop: float = 1.0) -> Picture:
+        colours = np.divide([thread.rgb for thread in self.threads], 255)
+        return np.vstack([colours, [backdrop] * 3]).astype(np.float32)[self.labels]
+
+    def snapped(self) -> tuple[Picture, Mask]:
+        """The design in its threads' colours and its foreground, placed as it came and prepared for a preview."""
+        picture, alpha = np.zeros((*self.canvas[:2], 3), np.float32), np.zeros(self.canvas[:2], np.float32)
+        shape = alpha[self.window].shape
+        alpha[self.window] = resize((self.labels != BARE).astype(np.float32), shape)
+        picture[self.window] = resize(self.paint(0), shape) / np.maximum(alpha[self.window], 1e-3)[..., None]
+        design = prepare_design(picture.clip(0, 1), 1 - alpha, DesignConfig(size=0))[0]
+        return design, pad(alpha, design.shape, 0)
+
+
+def read_artwork(
+    picture: Picture,
+    transparency: Mask | None = None,
+    foreground: Mask | None = None,
+    chart: Sequence[Thread] | None = None,
+    config: PaletteConfig = PaletteConfig(),
+) -> Artwork:
+    """Find the artwork of a raw design (with its `transparency`) or a prepared one (with its `foreground`)."""
+    alpha = find_sewn(picture, transparency, foreground, config.background)
+    window = bounds(alpha >= alpha.max() / 2)
+    crop = alpha[window].shape
+    shape = scaled_shape(crop, min(_LONGEST_SIDE, (_WORKING_PIXELS * max(crop) / min(crop)) ** 0.5))
+    source, coverage = _shrink(picture[window], alpha[window], max(shape))
+    labels, colours, shaded = separate(source, coverage, config.colors, shape)
+    areas = np.bincount(labels[labels != BARE], minlength=len(colours))
+    if not areas.any():
+        raise SheenError("The design has only specks, and nothing large enough to sew.")
+    used = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]
+    matches = match_threads(colours[used], areas[used] / areas.sum(), chart or load_chart())
+    labels, threads = _by_thread(labels[bounds(labels != BARE)], dict(zip(used.tolist(), matches, strict=True)))
+    return Artwork(labels, threads, tuple(matches), shaded, picture.shape, window)
+
+
+def _by_thread(labels: NDArray, matches: dict[int, Match]) -> tuple[NDArray, tuple[Thread, ...]]:
+    """Join the colours that share a thread, and number the threads in sewing order."""
+    threads = list(dict.fromkeys(match.thread for match in matches.values()))
+    numbers = np.full(MAX_COLORS + 1, BARE, np.int8)
+    numbers[list(matches)] = [threads.index(match.thread) for match in matches.values()]
+    order = _sewing_order(numbers[labels[::2, ::2]], len(threads))
+    return np.append(np.argsort(order), BARE).astype(np.int8)[numbers][labels], tuple(threads[index] for index in order)
+
+
+def _sewing_order(labels: NDArray, count: int) -> list[int]:
+    """Broad areas first, but a ground before what lies within it."""
+    owns = [labels == index for index in range(count)]
+    within = np.array([np.bincount(labels[_enclosed(own) & (labels != BARE)], minlength=count) for own in owns])
+    waiting = sorted(
+        range(count), key=lambda index: -erode(owns[index], _DETAIL_PIXELS).sum() - owns[index].sum() / 100
+    )
+    order = []
+    while waiting:
+        order.append(min(waiting, key=lambda index: within[waiting, index].sum() > 0.1 * owns[index].sum()))
+        waiting.remove(order[-1])
+    return order
+
+
+def _enclosed(region: Region) -> Region:
+    """Its holes, except those so large that the region is a frame round them and not a ground."""
+    holes, areas = pieces(fill_holes(region) & ~region)
+    return ((areas > 0) & (areas < region.sum() / 2))[holes]
+
+
+def _shrink(picture: Picture, alpha: Mask, side: int) -> tuple[Picture, Mask]:
+    """Scale down, and give hidden pixels the colour beside them so that nothing bleeds in from there."""
+    coverage, colour = shrink(alpha, side), shrink(picture * alpha[..., None], side)
+    spilt = cv2.blur(colour, (3, 3)) / np.maximum(cv2.blur(coverage, (3, 3)), 1e-4)[..., None]
+    own = colour / np.maximum(coverage, 1e-4)[..., None]
+    return np.where(coverage[..., None] > 0.1, own, spilt).clip(0, 1), coverage

@@ -1,0 +1,60 @@
+"""The files of one job."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from ..support.errors import SheenError
+from ..support.files import atomic_write
+from ..support.tables import write_table
+from .machine import FORMATS, encode, safe_name
+from .pattern import Pattern
+from .quote import QuoteConfig
+from .svg import to_svg
+
+KINDS = (*FORMATS, "svg")
+ALL_KINDS = ",".join(KINDS)
+
+
+def parse_kinds(text: str) -> list[str]:
+    kinds = list(dict.fromkeys(re.findall(r"[^\s,;.]+", text.lower())))
+    if not kinds or not set(kinds) <= set(KINDS):
+        raise SheenError(f"The formats are {text!r}. Give one or more of {', '.join(KINDS)}.")
+    return kinds
+
+
+def free_stem(folder: Path, name: str, endings: Sequence[str]) -> Path:
+    """The safe name in `folder`, numbered if a file with one of the endings has it, so no earlier job is replaced."""
+    taken = {path.name.lower() for path in folder.glob("*")}
+    stems = (safe_name(name) + (number > 1) * f"_{number}" for number in count(1))
+    return folder / next(stem for stem in stems if not taken & {f"{stem}{ending}".lower() for ending in endings})
+
+
+def endings(kinds: Sequence[str] = KINDS) -> list[str]:
+    return [*(f".{kind}" for kind in kinds), "_threads.csv"]
+
+
+def export(pattern: Pattern, stem: Path, kinds: Sequence[str] = KINDS, title: str = "") -> list[Path]:
+    """Write the files of `kinds`, and always the thread list, since no machine format names the real threads."""
+    contents = [
+        to_svg(pattern, title or stem.name) if kind == "svg" else encode(pattern, kind, stem.name) for kind in kinds
+    ]
+    *paths, thread_list = (Path(f"{stem}{ending}") for ending in endings(kinds))
+    for path, content in zip(paths, contents, strict=True):
+        write_bytes(path, content)
+    write_table(thread_list, _thread_rows(pattern))
+    return [*paths, thread_list]
+
+
+def write_bytes(path: Path, content: bytes) -> Path:
+    with atomic_write(path) as scratch:
+        scratch.write_bytes(content)
+    return path
+
+
+def _thread_rows(pattern: Pattern) -> list[Sequence[object]]:
+    return [("order", "brand", "code", "name", "hex", "stitches", "metres")] + [
+        (number, *block.thread.describe().values(), block.stitches, QuoteConfig().metres(block))
+        for number, block in enumerate(pattern.blocks, 1)
+    ]

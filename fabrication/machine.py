@@ -1,0 +1,131 @@
+"""Machine files, through pystitch."""
+
+import io
+import re
+import unicodedata
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..support.errors import SheenError
+from ..support.libraries import LazyModule
+from .charts import load_chart, parse_colour
+from .pattern import Block, Pattern
+from .shapes import Points
+from .threads import Thread, distinct_threads
+
+pystitch = LazyModule("pystitch", "pystitch")
+
+FORMATS = ("dst", "pes", "jef", "exp")
+READABLE = (*FORMATS, "pec", "vp3", "xxx", "hus", "sew", "shv", "u01", "tbf", "dsb", "dsz", "pcs")
+MAX_BYTES = 3_000_000
+MAX_STITCHES = 500_000
+MAX_READ_MM = 1500
+
+_OWN_CHARTS = {"pes": "Brother", "jef": "Janome"}
+# A move's limit of 12.1 mm holds for each axis; 8.4 mm keeps a diagonal one under it too.
+_LONGEST_JUMP = 84
+_STAND_INS = "#2a9d8f #ffc53d #e8453c #1d3557 #f4f1ea #8e5ea2 #f08a3c #6aa84f #3d3d3d"
+
+
+def safe_name(name: str, longest: int = 60) -> str:
+    """Letters, digits, - and _ only: machines read no other, and a header has no room for more than one byte each."""
+    letters = unicodedata.normalize("NFKD", name.replace("ß", "ss")).encode("ascii", "ignore").decode()
+    safe = re.sub(r"[^A-Za-z0-9-]+", "_", letters)[:longest].strip("_-") or "design"
+    return f"{safe}_" if re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", safe, re.IGNORECASE) else safe  # Windows devices
+
+
+def encode(pattern: Pattern, file_format: str, name: str) -> bytes:
+    """The machine file, in which the thread is trimmed before every jump."""
+    threads = [block.thread for block in pattern.blocks]
+    shown = distinct_threads(threads, load_chart(_OWN_CHARTS[file_format])) if file_format in _OWN_CHARTS else {}
+    native, position = pystitch.EmbPattern(), 0j
+    native.metadata("name", safe_name(name, 15))
+    for index, block in enumerate(pattern.blocks):
+        if index:
+            native.color_change()
+        native.add_thread(shown.get(block.thread, block.thread).hex)
+        for run in block.runs:
+            position = _add_run(native, position, (run * 10).round().tolist())
+    stream = io.BytesIO()
+    getattr(pystitch, f"write_{file_format}")(native, stream, {"trims": True})  # JEF omits trims unless told
+    return stream.getvalue()
+
+
+def _add_run(native: Any, position: complex, points: list[complex]) -> complex:
+    jumps = int(np.ceil(abs(points[0] - position) / _LONGEST_JUMP))
+    for point in np.linspace(position, points[0], jumps + 1)[1:].round().tolist():
+        native.move_abs(point.real, point.imag)
+    for point in points:
+        native.stitch_abs(point.real, point.imag)
+    native.trim()
+    return points[-1]
+
+
+def read_machine_file(path: str | Path, colours: str = "") -> Pattern:
+    """The stitches of a file. `colours` lists #rrggbb in sewing order, for formats such as DST that hold none."""
+    native = _parse(Path(path))
+    if not (turns := _turns(native.stitches)):
+        raise SheenError(f"{path} holds no stitches. It may be damaged, or not in the format that its name says.")
+    own = [_thread(item) for item in native.threadlist if item is not None]
+    threads = _given_threads(colours) or own or _given_threads(_STAND_INS)
+    pattern = Pattern(tuple(Block(threads[number % len(threads)], runs) for number, runs in turns))
+    if max(pattern.size) > MAX_READ_MM or pattern.stitches > MAX_STITCHES:
+        raise SheenError(f"{path} is damaged, or has more than {MAX_STITCHES:,} stitches or {MAX_READ_MM} mm a side.")
+    return pattern.centred()
+
+
+def _parse(path: Path) -> Any:
+    if path.suffix[1:].lower() not in READABLE:
+        raise SheenError(f"{path} is not a machine file. These can be read: {', '.join(READABLE)}.")
+    read = pystitch.read
+    try:
+        native = None if path.stat().st_size > MAX_BYTES else read(str(path))
+    except OSError as error:
+        raise SheenError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except Exception as error:  # the readers fail in many ways on a damaged file
+        raise SheenError(f"{path} is damaged, or not in the format that its name says.") from error
+    if native is None:
+        raise SheenError(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
+    return native
+
+
+def _turns(commands: list[list[int]]) -> list[tuple[int, tuple[Points, ...]]]:
+    """Each turn between colour changes or stops: its thread's number and its stretches of stitching."""
+    stitch, stop, mask = pystitch.STITCH, pystitch.STOP, pystitch.COMMAND_MASK
+    changes = (pystitch.COLOR_CHANGE, pystitch.NEEDLE_SET)
+    turns: list[tuple[int, list[list[complex]]]] = [(0, [[]])]
+    for x, y, command in commands:
+        number, runs = turns[-1]
+        if command & mask == stitch:
+            runs[-1].append(complex(x, y) / 10)
+        elif command & mask in (stop, *changes) and (len(turns) > 1 or runs[0]):
+            turns.append((number + (command & mask != stop), [[]]))
+        elif runs[-1]:
+            runs.append([])
+    return [(number, joined) for number, runs in turns if (joined := _without_jumps(runs))]
+
+
+def _without_jumps(runs: list[list[complex]]) -> tuple[Points, ...]:
+    """Jumps are clipped off the cloth, except between lone needle points: formats write a very long stitch that way."""
+    joined: list[list[complex]] = []
+    for lone, group in groupby(runs, lambda run: len(set(run)) < 2):
+        members = list(group)
+        joined += [list(chain.from_iterable(members))] if lone else members
+    return tuple(np.array(run) for run in joined if len(set(run)) > 1)
+
+
+def _thread(native: Any) -> Thread:
+    rgb = native.get_red(), native.get_green(), native.get_blue()
+    return Thread(rgb, *(str(text or "") for text in (native.catalog_number, native.description, native.brand)))
+
+
+def _given_threads(colours: str) -> list[Thread]:
+    threads = []
+    for word in re.findall(r"[^\s,;]+", colours):
+        if (rgb := parse_colour(word)) is None:
+            raise SheenError(f"{word[:40]!r} is not a colour. List the threads as #rrggbb, in sewing order.")
+        threads.append(Thread(rgb))
+    return threads

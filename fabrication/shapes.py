@@ -1,0 +1,67 @@
+"""Outlines as Shapely geometry. Points are complex numbers, x + iy, with y downwards."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..imaging.filters import blur
+from ..imaging.masks import Region
+from ..support.libraries import LazyModule, cv2, require
+
+shapely = LazyModule("shapely", "shapely")
+
+Area: TypeAlias = Any
+"""A Shapely polygon, or several."""
+
+Points: TypeAlias = NDArray[np.complex128]
+
+_SUBPIXEL_BITS = 4
+
+
+def trace(region: Region) -> Area:
+    """The outline of a region, smoothed to within a fraction of a pixel."""
+    left, top, width, height = cv2.boundingRect(region.astype(np.uint8))
+    if not width:
+        return shapely.MultiPolygon()
+    field = blur(np.pad(region[top : top + height, left : left + width], 3), 0.8)
+    contours = require("contourpy", "contourpy").contour_generator(z=field, fill_type="OuterOffset").filled(0.48, 2)
+    loops = (np.split(points + np.array([left, top]) - 2.5, ends[1:-1]) for points, ends in zip(*contours, strict=True))
+    return shapely.MultiPolygon([shapely.Polygon(shell, holes) for shell, *holes in loops]).simplify(0.35).buffer(0)
+
+
+def scaled(area: Area, factor: float) -> Area:
+    return shapely.transform(area, lambda points: points * factor)
+
+
+def parts(area: Area, least_area: float = 0.0) -> list[Area]:
+    return [part for part in shapely.get_parts(area) if part.geom_type == "Polygon" and part.area > least_area]
+
+
+def rings(area: Area) -> list[Points]:
+    """Every closed outline, with its first point repeated at the end."""
+    return [to_points(ring) for part in parts(area) for ring in shapely.get_rings(part)]
+
+
+def to_points(geometry: Any) -> Points:
+    return shapely.get_coordinates(geometry) @ np.array([1, 1j])
+
+
+def to_pairs(points: Points) -> NDArray:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def offset(area: Area, distance: float) -> Area:
+    return area.buffer(distance, quad_segs=5)
+
+
+def opened(area: Area, width: float) -> Area:
+    """What a disc of this diameter can reach. It is a hair larger, so that subtracting it leaves no slivers."""
+    return offset(offset(area, -width / 2), 0.53 * width)
+
+
+def paint(canvas: NDArray, outlines: list[Points], value: Any) -> None:
+    """Fill outlines given in pixels, leaving their holes."""
+    loops = [(to_pairs(ring - (0.5 + 0.5j)) * 2**_SUBPIXEL_BITS).round().astype(np.int32) for ring in outlines]
+    if loops:
+        cv2.fillPoly(canvas, loops, value, shift=_SUBPIXEL_BITS)

@@ -1,0 +1,1 @@
+"""Turning flat artwork into needle points."""

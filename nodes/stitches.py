@@ -1,0 +1,194 @@
+"""The nodes that plan stitches, draw machine files, and save files and proofs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import comfy.model_management
+import torch
+from comfy_api.latest import io
+
+from ..fabrication import drawing, proof, quote
+from ..fabrication.artwork import Artwork
+from ..fabrication.drawing import DrawingConfig, draw_pattern
+from ..fabrication.export import ALL_KINDS, endings, export, parse_kinds, write_bytes
+from ..fabrication.machine import read_machine_file
+from ..fabrication.pattern import Pattern
+from ..fabrication.stitches.config import HELP, LIMITS, StitchConfig
+from ..fabrication.stitches.plan import plan_stitches
+from .convert import paired, to_pictures, to_report
+from .outputs import files_fingerprint, report_files
+from .production_io import (
+    CATEGORY,
+    ArtworkType,
+    StitchesType,
+    config_inputs,
+    file_fingerprint,
+    machine_stem,
+    read_config,
+    to_batch,
+)
+from .sale_io import input_path
+
+_PREFIX = "sheen/design"
+
+
+def _drawing_inputs() -> list[Any]:
+    return config_inputs(DrawingConfig, drawing.HELP, {"size": (drawing.MIN_SIZE, drawing.MAX_SIZE)}, common=["cloth"])
+
+
+def _drawing_outputs() -> list[Any]:
+    return [
+        StitchesType.Output("stitches", tooltip="For Save Machine Files and Proof Sheet."),
+        io.Image.Output("drawing", tooltip="The stitches as thread on cloth."),
+        io.Mask.Output("foreground", tooltip="1 on the thread."),
+        io.String.Output("report", tooltip="JSON: size, stitches, trims, time and the threads in order."),
+    ]
+
+
+def _drawn(patterns: Sequence[Pattern], config: DrawingConfig) -> io.NodeOutput:
+    pictures, masks = zip(*(draw_pattern(pattern, config) for pattern in patterns), strict=True)
+    report = to_report([quote.summarise(pattern) for pattern in patterns])
+    return io.NodeOutput(patterns, to_batch(pictures), to_batch(masks, 0), report)
+
+
+def _saving_inputs() -> list[Any]:
+    return [
+        StitchesType.Input("stitches", tooltip="From Stitch Plan or Load Machine File."),
+        io.String.Input("filename_prefix", default=_PREFIX, optional=True, tooltip="The name in the output folder."),
+    ]
+
+
+class StitchPlan(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenStitchPlan",
+            display_name="Stitch Plan",
+            category=CATEGORY,
+            description="Digitises a design into fill, satin and running stitch, and draws the result as thread.",
+            search_aliases=["digitize", "auto digitizing", "satin", "tatami", "stitch count", "machine embroidery"],
+            inputs=[
+                ArtworkType.Input("artwork", tooltip="From Thread Palette."),
+                *config_inputs(StitchConfig, HELP, LIMITS, common=["width_mm", "hoop", "border_mm"]),
+                *_drawing_inputs(),
+            ],
+            outputs=_drawing_outputs(),
+        )
+
+    @classmethod
+    def execute(cls, artwork: list[Artwork], **settings: Any) -> io.NodeOutput:
+        config, look = read_config(StitchConfig, settings), read_config(DrawingConfig, settings)
+        stop_if_cancelled = comfy.model_management.throw_exception_if_processing_interrupted
+        return _drawn([plan_stitches(item, config, stop_if_cancelled) for item in artwork], look)
+
+
+class LoadMachineFile(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenLoadMachineFile",
+            display_name="Load Machine File",
+            category=CATEGORY,
+            description="Draws a DST, PES, JEF, EXP or other machine file as thread, for a style reference or a proof.",
+            search_aliases=["dst viewer", "open pes", "render embroidery file", "jef", "convert"],
+            inputs=[
+                io.String.Input("file", default="", tooltip="Its name in ComfyUI's input folder."),
+                io.String.Input(
+                    "colors",
+                    default="",
+                    optional=True,
+                    tooltip="The threads as #rrggbb in sewing order. DST and EXP hold none and get stand-ins.",
+                ),
+                *_drawing_inputs(),
+            ],
+            outputs=_drawing_outputs(),
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, file: str = "", **_: Any) -> Any:
+        return file_fingerprint(file)
+
+    @classmethod
+    def execute(cls, file: str, colors: str = "", **settings: Any) -> io.NodeOutput:
+        return _drawn([read_machine_file(input_path(file), colors)], DrawingConfig(**settings))
+
+
+class SaveMachineFiles(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return io.Schema(
+            node_id="SheenSaveMachineFiles",
+            display_name="Save Machine Files",
+            category=CATEGORY,
+            description="Saves DST, PES, JEF and EXP drafts, a layered SVG in mm and the thread list.",
+            search_aliases=["export dst", "export pes", "jef", "exp", "svg", "thread list"],
+            is_output_node=True,
+            inputs=[
+                *_saving_inputs(),
+                io.String.Input(
+                    "formats", default=ALL_KINDS, optional=True, tooltip="The thread list always comes too."
+                ),
+            ],
+            outputs=[io.String.Output("report", tooltip="JSON: the files written.")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return files_fingerprint()
+
+    @classmethod
+    def execute(
+        cls, stitches: list[Pattern], filename_prefix: str = _PREFIX, formats: str = ALL_KINDS
+    ) -> io.NodeOutput:
+        kinds, files = parse_kinds(formats), []
+        for pattern in stitches:
+            files += report_files(export(pattern, machine_stem(filename_prefix, endings()), kinds))
+        return io.NodeOutput(to_report(files), ui={"files": files})
+
+
+class ProofSheet(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        prices = ["price_per_1000", "setup_fee", "quantity", "currency"]
+        return io.Schema(
+            node_id="SheenProofSheet",
+            display_name="Proof Sheet",
+            category=CATEGORY,
+            description="Saves a one-page PDF to sign: the stitches at 1:1, previews, threads, time and price.",
+            search_aliases=["pdf", "quote", "approval", "price", "production worksheet"],
+            is_output_node=True,
+            inputs=[
+                *_saving_inputs(),
+                io.Image.Input("preview", optional=True, tooltip="The generated picture of the embroidery."),
+                io.Image.Input("mockup", optional=True, tooltip="The embroidery on the garment."),
+                *config_inputs(proof.ProofConfig, proof.HELP, {"paper": list(proof.PAPERS)}, common=proof.HELP),
+                *config_inputs(quote.QuoteConfig, quote.HELP, {}, common=prices),
+            ],
+            outputs=[io.String.Output("report", tooltip="JSON: the figures on the proof.")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> int:
+        return files_fingerprint()
+
+    @classmethod
+    def execute(cls, stitches: list[Pattern], filename_prefix: str = _PREFIX, **settings: Any) -> io.NodeOutput:
+        config, prices = read_config(proof.ProofConfig, settings), read_config(quote.QuoteConfig, settings)
+        previews, mockups = (_pictures(settings.get(name)) for name in ("preview", "mockup"))
+        paths, reports = [], []
+        for pattern, shown in paired(stitches, paired(previews, mockups, "preview", "mockup"), "stitches", "preview"):
+            stem = machine_stem(filename_prefix, [proof.ENDING])
+            paths.append(
+                write_bytes(stem.with_name(stem.name + proof.ENDING), proof.make_proof(pattern, *shown, config, prices))
+            )
+            reports.append(
+                quote.summarise(pattern, prices) | {"price": prices.unit_price(pattern), "total": prices.total(pattern)}
+            )
+        return io.NodeOutput(to_report(reports), ui={"files": report_files(paths), "quote": reports})
+
+
+def _pictures(image: torch.Tensor | None) -> Sequence[Any]:
+    return [None] if image is None else to_pictures(image)
+
+
+NODES = [StitchPlan, LoadMachineFile, SaveMachineFiles, ProofSheet]

@@ -1,0 +1,130 @@
+"""The nodes that choose threads for a design and check that it can be sewn."""
+
+from typing import Any
+
+import torch
+from comfy_api.latest import io
+
+from ..fabrication import artwork as palette
+from ..fabrication import check
+from ..fabrication.artwork import MAX_COLORS, Artwork, PaletteConfig, read_artwork
+from ..fabrication.backdrop import BACKGROUNDS
+from ..fabrication.charts import BUILT_IN, DEFAULT_CHART, load_chart
+from ..fabrication.stitches import config as stitch
+from ..fabrication.swatches import draw_swatches
+from .convert import paired, to_report, to_tensor
+from .pictures import _with_transparency, to_masks
+from .production_io import CATEGORY, ArtworkType, config_inputs, file_fingerprint, to_batch
+from .sale_io import input_path
+
+
+class ThreadPalette(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        limits = {"colors": (1, MAX_COLORS), "background": BACKGROUNDS}
+        return io.Schema(
+            node_id="SheenThreadPalette",
+            display_name="Thread Palette",
+            category=CATEGORY,
+            description="Splits a flat design into colours, matches each to a real thread and repaints it in those.",
+            search_aliases=[
+                "thread chart",
+                "match colors",
+                "madeira",
+                "isacord",
+                "gpl",
+                "snap to threads",
+                "ciede2000",
+            ],
+            inputs=[
+                io.Image.Input("image", tooltip="The flat design, raw or from Prepare Design. Never a preview."),
+                io.Mask.Input("mask", optional=True, tooltip="For a raw design: Load Image's mask (1 = transparent)."),
+                io.Mask.Input("foreground", optional=True, tooltip="For a prepared design: its foreground (1 = sewn)."),
+                io.Combo.Input(
+                    "chart", options=list(BUILT_IN), default=DEFAULT_CHART, optional=True, tooltip="A built-in chart."
+                ),
+                io.String.Input(
+                    "chart_file",
+                    default="",
+                    optional=True,
+                    tooltip="A .gpl or .csv chart in ComfyUI's input folder. It replaces the built-in one.",
+                ),
+                io.String.Input(
+                    "stock",
+                    default="",
+                    optional=True,
+                    tooltip="The codes of the spools that you own. Empty allows all.",
+                ),
+                *config_inputs(PaletteConfig, palette.HELP, limits, common=limits),
+            ],
+            outputs=[
+                io.Image.Output("design", tooltip="The design in its threads' colours, ready for a preview."),
+                io.Mask.Output("foreground", tooltip="1 on the artwork."),
+                ArtworkType.Output("artwork", tooltip="For Sewability Check and Stitch Plan."),
+                io.Image.Output("swatches", tooltip="Each colour beside its thread and the runners-up."),
+                io.String.Output("report", tooltip="JSON: each colour's thread code, name, ΔE and runners-up."),
+            ],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, chart_file: str = "", **_: Any) -> Any:
+        return file_fingerprint(chart_file)
+
+    @classmethod
+    def execute(
+        cls,
+        image: torch.Tensor,
+        mask: torch.Tensor | None = None,
+        foreground: torch.Tensor | None = None,
+        chart: str = DEFAULT_CHART,
+        chart_file: str = "",
+        stock: str = "",
+        **settings: Any,
+    ) -> io.NodeOutput:
+        config = PaletteConfig(**settings)
+        threads = load_chart(input_path(chart_file) if chart_file.strip() else chart, stock)
+        designs = paired(_with_transparency(image, mask), to_masks(foreground), "image", "foreground")
+        artworks = [read_artwork(*design, sewn, threads, config) for design, sewn in designs]
+        pictures, masks = zip(*(item.snapped() for item in artworks), strict=True)
+        swatches, report = to_batch([draw_swatches(item) for item in artworks]), [item.describe() for item in artworks]
+        return io.NodeOutput(to_tensor(pictures), to_tensor(masks), artworks, swatches, to_report(report))
+
+
+class SewabilityCheck(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        tooltips = {"width_mm": stitch.HELP["width_mm"], **check.HELP}
+        limits = stitch.LIMITS | dict.fromkeys(check.HELP, check.LIMITS)
+        return io.Schema(
+            node_id="SheenSewability",
+            display_name="Sewability Check",
+            category=CATEGORY,
+            description="Marks the lines and gaps that are too thin to sew at a width, and finds a width that passes.",
+            search_aliases=["thin lines", "minimum size", "preflight", "can it be embroidered"],
+            is_output_node=True,
+            inputs=[
+                ArtworkType.Input("artwork", tooltip="From Thread Palette."),
+                *config_inputs(check.CheckConfig, tooltips, limits, common=["width_mm"]),
+            ],
+            outputs=[
+                io.Image.Output("overlay", tooltip="Thin lines in red and narrow gaps in blue, with the verdict."),
+                io.Boolean.Output("passes", tooltip="Whether every design can be sewn as drawn."),
+                io.Float.Output("smallest_width_mm", tooltip="The smallest width with no fine detail; 0 if none has."),
+                io.String.Output("report", tooltip="JSON: the verdict and the counts."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, artwork: list[Artwork], **settings: float) -> io.NodeOutput:
+        results = [check.check_sewability(item, check.CheckConfig(**settings)) for item in artwork]
+        widths, reports = [item.smallest_width_mm or 0 for item in results], [item.describe() for item in results]
+        return io.NodeOutput(
+            to_batch([item.overlay() for item in results]),
+            all(item.passes for item in results),
+            float(max(widths) * all(widths)),
+            to_report(reports),
+            ui={"sewability": reports},
+        )
+
+
+NODES = [ThreadPalette, SewabilityCheck]
