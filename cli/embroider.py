@@ -1,13 +1,21 @@
 """`sheen embroider`."""
 
 import argparse
+from itertools import chain
 from pathlib import Path
 
-from ..imaging.files import picture_format, write_picture
+import numpy as np
+
+from ..imaging.files import picture_format, read_picture, write_picture
+from ..imaging.filters import grey
+from ..imaging.reference import prepare_reference
+from ..imaging.types import Mask, Picture
+from ..preview.material import Material, learn_material
+from ..preview.render import HELP, PreviewConfig, Zone, instant_preview
 from ..support.errors import SheenError
 from ..support.files import check_writable
-from .diffusion import add_diffusion_options, embroider_with_checkpoint
-from .options import Commands
+from .diffusion import add_diffusion_options, embroider_with_checkpoint, is_lora
+from .options import Commands, add_config, read_config
 
 
 def register(commands: Commands) -> None:
@@ -16,6 +24,18 @@ def register(commands: Commands) -> None:
     parser.add_argument("design", type=Path, help="The logo or artwork.")
     parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write.")
     parser.add_argument("--seed", type=int, default=0, help="Default: %(default)s")
+    group = parser.add_argument_group("without a checkpoint: the instant preview")
+    add_config(group, PreviewConfig, HELP)
+    group.add_argument("--cut-out", action="store_true", help="Make everything around the embroidery transparent.")
+    group.add_argument(
+        "--region",
+        nargs=2,
+        type=Path,
+        action="append",
+        default=[],
+        metavar=("PHOTO", "MASK"),
+        help="Take the stitches of another photo where the mask is white. May be repeated.",
+    )
     add_diffusion_options(parser)
     parser.set_defaults(run=run)
 
@@ -23,9 +43,32 @@ def register(commands: Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     picture_format(options.output)
     check_writable(options.output.parent)
-    if options.output.resolve() in (options.reference.resolve(), options.design.resolve()):
+    if options.output.resolve() in (
+        path.resolve() for path in chain([options.reference, options.design], *options.region)
+    ):
         raise SheenError(f"The output {options.output} would replace one of the inputs.")
-    if not options.checkpoint:
-        raise SheenError("Give --checkpoint, such as stabilityai/stable-diffusion-xl-base-1.0.")
-    write_picture(options.output, embroider_with_checkpoint(options))
+    if options.checkpoint and (options.region or options.cut_out):
+        raise SheenError("--region and --cut-out belong to the instant preview. Leave them out, or --checkpoint.")
+    write_picture(options.output, embroider_with_checkpoint(options) if options.checkpoint else _preview(options))
     print(f"Saved {options.output}")
+
+
+def _preview(options: argparse.Namespace) -> Picture:
+    if is_lora(options.reference):
+        raise SheenError("A LoRA needs --checkpoint, such as stabilityai/stable-diffusion-xl-base-1.0.")
+    if options.cut_out and picture_format(options.output) not in ("PNG", "WEBP", "TIFF"):
+        raise SheenError("--cut-out needs a format with transparency. End the name in .png, .webp or .tif.")
+    config, design = read_config(PreviewConfig, options), read_picture(options.design)
+    zones = [Zone(_material(photo, config.seed), _region(mask)) for photo, mask in options.region]
+    picture, cover = instant_preview(_material(options.reference, config.seed), *design, config, zones)
+    return np.dstack([picture, cover]) if options.cut_out else picture
+
+
+def _material(path: Path, seed: int) -> Material:
+    return learn_material(*prepare_reference(*read_picture(path)), seed)
+
+
+def _region(path: Path) -> Mask:
+    """White on black or, in a file with transparency, whatever is painted."""
+    picture, transparency = read_picture(path)
+    return grey(picture) if transparency is None else 1 - transparency

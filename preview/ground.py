@@ -1,0 +1,75 @@
+"""What is sewn and what it lies on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..imaging.design import DesignConfig, find_artwork, prepare_design
+from ..imaging.filters import blur, length
+from ..imaging.geometry import Shape, centred, resize
+from ..imaging.masks import NEAR_WHITE, Region, grow, opacity, pieces, touching, without_specks
+from ..imaging.types import Mask, Picture
+from ..support.errors import SheenError
+from ..support.libraries import cv2, ndimage
+from .geometry import depth_in
+from .sewing import cast_shadow
+
+_ALIKE = 0.08
+
+
+def find_ground(design: Picture, transparency: Mask | None, shape: Shape) -> tuple[Picture, Region, NDArray]:
+    """The design opaque and at `shape`, its artwork, and the colour around that."""
+    alpha = opacity(transparency, design.shape)
+    if design.size > 3 * shape[0] * shape[1]:
+        design, transparency = resize(design, shape), None if alpha is None else 1 - resize(alpha, shape)
+    picture, cover = (resize(plane, shape) for plane in _opaque(design, transparency if alpha is not None else None))
+    artwork = without_specks(cover > 0.45 * cover.max(), 4)
+    if not artwork.any():
+        if alpha is not None:
+            raise SheenError("The design has no artwork large enough to stitch.")
+        artwork[:] = True  # one colour throughout is a swatch
+    if artwork.all():
+        return picture, artwork, np.ones(3, np.float32)
+    backdrop = np.median(picture[cover <= cover.min()][::7], axis=0)
+    return picture, artwork if alpha is not None else artwork & ~_counters(picture, artwork, backdrop), backdrop
+
+
+def _opaque(design: Picture, transparency: Mask | None) -> tuple[Picture, Mask]:
+    if transparency is None:
+        return design, find_artwork(design)
+    padded, cover = prepare_design(design, transparency, DesignConfig(size=0))
+    window = centred(design.shape, padded.shape)
+    return padded[window], cover[window]
+
+
+def _counters(picture: Picture, artwork: Region, backdrop: NDArray) -> Region:
+    """The backdrop as seen through a letter or loop: a hole in a stroke of one colour that stands on the backdrop."""
+    bare = length(picture - backdrop) < _ALIKE
+    strokes, _ = pieces(artwork & ~bare)
+    holes = np.zeros_like(artwork)
+    for number, box in enumerate(ndimage.find_objects(strokes), 1):
+        stroke = np.pad(strokes[box] == number, 1)
+        enclosed = ~touching(~stroke)[1:-1, 1:-1] & ~stroke[1:-1, 1:-1]
+        if enclosed.any() and bare[box][enclosed].all() and not artwork[box][grow(stroke, 2)[1:-1, 1:-1]].all():
+            holes[box] |= enclosed & _is_lettering(picture[box], stroke, enclosed)
+    fringe = grow(holes, 3) & artwork
+    strongest = cv2.dilate(length(picture - backdrop), np.ones((7, 7), np.uint8))
+    return holes | fringe & (length(picture - backdrop) < 0.5 * strongest)
+
+
+def _is_lettering(picture: Picture, stroke: Region, enclosed: Region) -> bool:
+    """One colour, and no broader than a bold letter; a white emblem on a coloured field is not."""
+    depth = depth_in(stroke)[1:-1, 1:-1]
+    core = picture[depth > 0.5 * depth.max()]
+    return bool(length(core.std(axis=0)) < 2 * _ALIKE and depth.max() < 0.2 * max(enclosed.shape))
+
+
+def draw_ground(backdrop: NDArray, cover: Mask, pitch: float, shadow: float, seed: int) -> Picture:
+    """White stays paper white, so that the picture sits on a page; any other colour becomes twill."""
+    dark = 0.3 * cast_shadow(cover, 1.7 * pitch) + 0.3 * cast_shadow(cover, 0.45 * pitch)
+    light = (1 - shadow * dark).clip(0, 1)[..., None]
+    if backdrop.min() >= NEAR_WHITE:
+        return backdrop * light
+    rows, columns = (np.arange(side, dtype=np.float32) for side in cover.shape)
+    noise = blur(np.random.default_rng(seed).standard_normal(cover.shape, np.float32), 0.7)
+    weave = 0.042 * np.sin((rows[:, None] + 0.6 * columns) * np.float32(3.8 / pitch)) + 0.05 * noise
+    return ((backdrop + weave[..., None] * (0.5 + 0.6 * backdrop)) * light).clip(0, 1)
