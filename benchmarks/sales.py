@@ -16,7 +16,7 @@ from sheen.imaging.samples import sample_design, sample_garment, sample_referenc
 from sheen.imaging.samples.sequins import Disc, sew_discs
 
 SIDE = 1000  # 100 mm
-SCENES = {"apart": 1.5, "touching": 1.0, "overlapping by a fifth": 0.8, "none": 0}
+SCENES = {"apart": 1.5, "touching": 1.0, "overlapping by a fifth": 0.8, "by a third, on grey": 2 / 3, "none": 0}
 
 
 def timed(job):
@@ -29,15 +29,15 @@ def timed(job):
     return result, min(times)
 
 
-def scene(spacing, stitches):
-    """Rows of sequins and beads of 2.5 to 7 mm in random colours, over stitches, slightly out of focus."""
+def scene(spacing, cloth):
+    """Rows of sequins and beads of 2.5 to 7 mm in random colours, slightly out of focus."""
     generator, discs, y = np.random.default_rng(7), [], 20.0
     while spacing and y < SIDE - 100:
         radius, bead = generator.uniform(12.5, 35), generator.random() < 0.3
         color = f"#{generator.integers(30, 256, 3, np.uint8).tobytes().hex()}"
         discs += [Disc(x, y + radius, radius, color, bead) for x in np.arange(50, SIDE - 50, 2 * radius * spacing)]
         y += 2 * radius * max(spacing, 1)
-    return blur(sew_discs(stitches, discs, generator), 0.7), np.array([disc[:3] for disc in discs]).reshape(-1, 3)
+    return blur(sew_discs(cloth, discs, generator), 0.7), np.array([disc[:3] for disc in discs]).reshape(-1, 3)
 
 
 def ours(picture):
@@ -55,7 +55,7 @@ def sequins():
     stitches = sample_reference(SIDE)
     methods = {"Sheen": ours, **{f"Hough {p}": partial(hough, perfectness=p) for p in (0.9, 0.6)}}
     for name, spacing in SCENES.items():
-        picture, truth = scene(spacing, stitches)
+        picture, truth = scene(spacing, np.full_like(stitches, 0.6) if "grey" in name else stitches)
         for method, find in methods.items():
             found, seconds = timed(partial(find, picture))
             misses = cKDTree(np.reshape(found, (-1, 3))).query(truth)[0]

@@ -40,9 +40,10 @@ def _prepared(path: Path, prepare: Any, *config: Any) -> list[torch.Tensor]:
     throw_exception_if_processing_interrupted()
     picture = read_picture(path)
     try:
-        return [to_tensor([part]) for part in prepare(*picture, *config)]
+        prepared, foreground = prepare(*picture, *config)
     except SheenError as error:
         raise SheenError(f"{path.name}: {error}") from error
+    return [to_tensor([prepared]), to_tensor([1 - foreground])]
 
 
 class CataloguePairs(io.ComfyNode):
@@ -70,8 +71,8 @@ class CataloguePairs(io.ComfyNode):
             outputs=[
                 io.Image.Output("reference", is_output_list=True, tooltip="Each pair's embroidery, cut out."),
                 io.Image.Output("design", is_output_list=True, tooltip="Each pair's prepared design."),
-                io.Mask.Output("reference_foreground", is_output_list=True, tooltip="1 on the embroidery."),
-                io.Mask.Output("design_foreground", is_output_list=True, tooltip="1 on the artwork."),
+                io.Mask.Output("reference_mask", is_output_list=True, tooltip="As Load Image's: 1 off the embroidery."),
+                io.Mask.Output("design_mask", is_output_list=True, tooltip="As Load Image's: 1 off the artwork."),
                 io.String.Output("reference_names", tooltip="One line for each reference."),
                 io.String.Output("design_names", tooltip="One line for each design."),
             ],
@@ -90,7 +91,7 @@ class CataloguePairs(io.ComfyNode):
         check_pair_count(len(photos), len(logos))
         drawn = [_prepared(path, prepare_design, DesignConfig(size)) for _, path in logos]
         cut = [_prepared(path, prepare_reference) for _, path in photos]
-        pairs = [(photo, logo, thread, artwork) for photo, thread in cut for logo, artwork in drawn]
+        pairs = [(photo, logo, cloth, backdrop) for photo, cloth in cut for logo, backdrop in drawn]
         names = ("\n".join(name for name, _ in files) for files in (photos, logos))
         return io.NodeOutput(*map(list, zip(*pairs, strict=True)), *names)
 

@@ -36,7 +36,7 @@ def sample_sequins(size: int = 1024, seed: int = 0) -> Picture:
 def sample_discs(size: int = 1024) -> list[Disc]:
     rings = [(0.0, 1, 0.017, "#e8c04a", False)]
     rings += [(0.0345 * n, int(6.2 * n), 0.0168, "#e8c04a" if n < 5 else "#d03c78", False) for n in range(1, 11)]
-    rings += [(0.375, 96, 0.012, "#f2eee4", True), (0.399, 102, 0.012, "#f2eee4", True)]
+    rings += [(0.375, 96, 0.012, "#2f9fb4", True), (0.399, 102, 0.012, "#2f9fb4", True)]
     return [
         Disc(size * (0.5 + reach * np.cos(angle)), size * (0.5 + reach * np.sin(angle)), size * radius, color, bead)
         for reach, count, radius, color, bead in rings

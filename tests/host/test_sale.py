@@ -64,7 +64,7 @@ def test_sequins_come_back_as_csv(server):
 
 def test_a_survey_is_pasted_or_named_and_a_changed_file_is_read_again(server):
     pasted = server.run({"tally": node("SheenTally", survey=SAMPLE_SURVEY)}).outputs["tally"]
-    assert rows(server, pasted["files"][0])[1] == ["without preview", "1", "Sun", "Satin", "8"]
+    assert rows(server, pasted["files"][0])[1] == ["without preview", "1", "Boat", "Satin", "8"]
     for content, same in ((SAMPLE_SURVEY.replace(",", ";"), True), ("first,second\nA,B\n", False)):
         (server.base / "input" / "votes.csv").write_text(content)
         named = server.run({"tally": node("SheenTally", survey="votes.csv")}).outputs["tally"]

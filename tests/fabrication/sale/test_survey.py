@@ -72,11 +72,11 @@ def test_what_is_left_out_is_named():
 def test_points_and_changes_by_hand():
     report = scores(SAMPLE_SURVEY, top="1, 3", groups="shiny: sequin, Satin")
     before, after = report["rounds"].values()
-    assert before["points"]["Sun"] == {"Chain": 2 + 3 + 1, "Chenille": 1 + 2, "Satin": 3 + 2 + 3, "Sequin": 1}
+    assert before["points"]["Boat"] == {"Chain": 2 + 3 + 1, "Chenille": 1 + 2, "Satin": 3 + 2 + 3, "Sequin": 1}
     assert [tuple(item.values()) for item in after["top"]["all styles"]] == [
+        (1, "Boat", "Satin", 8),
         (1, "Star", "Sequin", 8),
-        (1, "Sun", "Satin", 8),
-        (3, "Sun", "Sequin", 6),
+        (3, "Boat", "Sequin", 6),
     ]
     change = report["change_with_preview"]
     assert change["customers_top"] == pytest.approx({1: 4 / 6, 2: 5 / 12, 3: 4 / 18}, abs=1e-4)

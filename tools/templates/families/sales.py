@@ -25,6 +25,15 @@ CLIP_L = _download("comfyanonymous/flux_text_encoders", "clip_l.safetensors", "t
 T5 = _download("comfyanonymous/flux_text_encoders", "t5xxl_fp16.safetensors", "text_encoders")
 VAE = _download("Comfy-Org/Lumina_Image_2.0_Repackaged", "split_files/vae/ae.safetensors", "vae")
 
+CATALOGUE = """
+    1. Put your embroidery photos and logos in ComfyUI's **input** folder.
+    2. In **Catalogue Pairs**, list them one to a line, or name a folder of them.
+    3. Press **Run**.
+
+    Every logo is previewed in every style, with no model. A file's name is its label, unless you add = and another.
+
+    Show the sheet to customers, then count their choices with the template **survey_tally**.
+"""
 TALLY = """
     1. Copy your survey's cells from any spreadsheet and paste them over the made-up answers. Or put its CSV file \
 in ComfyUI's **input** folder and type just its name.
@@ -47,6 +56,26 @@ ACE = f"""
     FLUX.1 Fill dev has a non-commercial licence.
 
 """
+
+
+def catalogue(graph: Graph) -> None:
+    graph.group("Your photos and logos", 440, for_user=True)
+    graph.note("How to use this", CATALOGUE)
+    references, designs = (
+        f"{samples.PHOTO} = Satin\n{samples.SEQUINS} = Sequin",
+        f"{samples.LOGO} = Boat\n{samples.BADGE} = Star",
+    )
+    pairs = graph.add("SheenCataloguePairs", references=references, designs=designs, size=768)
+    graph.group("Preview each pair")
+    masks = {"mask": pairs["design_mask"], "reference_mask": pairs["reference_mask"]}
+    previews = graph.add(
+        "SheenInstantPreview", reference=pairs["reference"], design=pairs["design"], **masks, size=768, stitch_scale=1.6
+    )[0]
+    graph.column()
+    names = {name: pairs[name] for name in ("reference_names", "design_names")}
+    pictures = {"previews": previews, "references": pairs["reference"], "designs": pairs["design"]}
+    sheet = graph.add("SheenCatalogue", **pictures, **names, title="Embroidery styles")
+    save(graph, "Catalogue", sheet[0], "catalogue")
 
 
 def survey_tally(graph: Graph) -> None:
@@ -116,6 +145,14 @@ def ace_mockup(graph: Graph) -> None:
 
 
 TEMPLATES = [
+    Template(
+        "catalogue",
+        catalogue,
+        lambda: diagram(
+            {"style 1": samples.photo(), "style 2": samples.sequins(), "logos": samples.badge()},
+            "Every logo in every\nstyle, on one sheet",
+        ),
+    ),
     Template(
         "survey_tally",
         survey_tally,
