@@ -6,7 +6,6 @@ and the purple leaked. This is a small model: it shows that the method works as 
 
 import argparse
 import json
-import math
 import random
 import statistics
 import sys
@@ -43,10 +42,9 @@ SUBJECTS = [
     "orange rose",
     "green car",
 ]
-# The layers are a tenth as wide as SDXL's, so a step of the same effect needs a higher rate.
-FULL = TrainConfig(description=SHAPE, resolution=world.PIXELS, learning_rate=1e-3, precision="bf16")
+# Blocks 2, 3, 7 and 8 are SDXL's; this model's come from the analysis. Its narrow layers need a higher rate.
+FULL = TrainConfig(f"{COLOUR} {SHAPE}", "auto", resolution=world.PIXELS, learning_rate=3e-4, precision="bf16")
 METHODS = {
-    "no LoRA": None,
     "DB-LoRA": replace(FULL, method="db-lora"),
     "stage 1 only": replace(FULL, stage2_steps=0),
     "full method": FULL,
@@ -69,12 +67,24 @@ def texture_strength(latent):
     return float((local * mask).sum() / mask.sum().clamp_min(1))
 
 
-def colour_leak(latent, asked):
-    """How far the shape's colour has moved from the one asked for (0) towards the reference's (1)."""
-    mask, rgb = shape_mask(latent), world.from_latent(latent)[0]
-    wanted = torch.tensor(world.COLOURS[asked])
-    towards = torch.tensor(world.COLOURS[COLOUR]) - wanted
-    return float((rgb[:, mask].median(1).values - wanted) @ towards / (towards @ towards)) if mask.any() else math.nan
+def colour_leak(latent, without_lora, inside):
+    """How far the LoRA moves the shape's colour, or the background's, towards the reference's: 1 is all the way."""
+
+    def colour(z):
+        rgb, mask = world.from_latent(z)[0], shape_mask(z)
+        return rgb[:, mask == inside].median(1).values
+
+    towards = torch.tensor(world.COLOURS[COLOUR]) - colour(without_lora)
+    return float((colour(latent) - colour(without_lora)) @ towards / (towards @ towards))
+
+
+def scores(latents, without_lora, reference):
+    pictures = list(zip(latents, without_lora, strict=True))
+    return {
+        "texture gained": statistics.fmean(map(texture_strength, latents)) / texture_strength(reference),
+        "leak in shape": statistics.fmean(colour_leak(*two, inside=True) for two in pictures),
+        "leak around it": statistics.fmean(colour_leak(*two, inside=False) for two in pictures),
+    }
 
 
 def paint(backend, trained, seed):
@@ -89,52 +99,58 @@ def paint(backend, trained, seed):
 
 
 def run_seed(backends, seed, methods, folder):
-    """By method: texture, leak and the pictures' latents. Also the reference pair."""
+    """The reference pair and, by method, the scores and the pictures' latents."""
     reference = world.draw(SHAPE, COLOUR, world.UNSEEN, random.Random(seed))
-    pair, results = make_pair(world.decode(reference), None, SHAPE, FULL), {}
-    for name in methods:
-        trained = None
-        if config := METHODS[name]:
-            backend = backends[config.precision]
-            training = Training(backend, [pair], replace(config, training_seed=seed), Store(folder, folder), Progress())
-            trained = training.run() if config.stage2_steps else training.stage1()  # stage 1 stays for the full method
+    without_lora = paint(backends["fp32"], None, seed)
+    results = {"no LoRA": (scores(without_lora, without_lora, reference), without_lora)}
+    for name, config in methods.items():
+        config, store = replace(config, training_seed=seed), Store(folder, folder)
+        pair = make_pair(world.decode(reference), None, config.description, config)
+        training = Training(backends[config.precision], [pair], config, store, Progress())
+        trained = training.run() if config.stage2_steps else training.stage1()  # stage 1 stays for the full method
         latents = paint(backends["fp32"], trained, seed)
-        texture = statistics.fmean(map(texture_strength, latents)) / texture_strength(reference)
-        leak = statistics.fmean(
-            colour_leak(z, subject.split()[0]) for z, subject in zip(latents, SUBJECTS, strict=True)
-        )
-        results[name] = texture, leak, latents
-        print(f"seed {seed}, {name}: texture {texture:.2f}, leak {leak:.3f}", file=sys.stderr, flush=True)
+        results[name] = scores(latents, without_lora, reference), latents
+        print(f"seed {seed}, {name}, blocks {trained.style_blocks}: {results[name][0]}", file=sys.stderr, flush=True)
     return pair, results
 
 
 def contact_sheet(pair, results):
-    rows = [[Cell(pair.styled, "reference"), Cell(pair.plain, "its design")]]
-    for name, (_, _, latents) in results.items():
-        rows.append([Cell(world.decode(z), f"{subject}\n{name}") for z, subject in zip(latents, SUBJECTS, strict=True)])
-    return draw_sheet(rows, world.PIXELS)
+    """Each picture above its roughness, in which the texture is easier to see."""
+
+    def rows(latents, captions):
+        roughness = [world.from_latent(z)[1].repeat_interleave(8, 0).repeat_interleave(8, 1) for z in latents]
+        greys = [(1 - grey)[..., None].repeat(1, 1, 3).numpy() for grey in roughness]
+        return [[Cell(world.decode(z)) for z in latents], list(map(Cell, greys, captions))]
+
+    sheet = rows([world.encode(pair.styled), world.encode(pair.plain)], ["reference", "its design"])
+    for name, (_, latents) in results.items():
+        sheet += rows(latents, [f"{subject}\n{name}" for subject in SUBJECTS])
+    return draw_sheet(sheet, world.PIXELS)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--description", default=FULL.description)
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "sheen", help="For the pretrained model")
     parser.add_argument("--sheet", type=Path, default=Path("sheen-output/learning.png"), help="Seed 0's pictures")
     options = parser.parse_args()
     backends = {name: model.ToyBackend(model.pretrained(options.cache), PRECISIONS[name]) for name in ("bf16", "fp32")}
-    scores = {name: [] for name in options.methods}
+    methods = {name: replace(METHODS[name], description=options.description) for name in options.methods}
+    table = {}
     for seed in range(options.seeds):
         with tempfile.TemporaryDirectory() as folder:
-            pair, results = run_seed(backends, seed, options.methods, Path(folder))
+            pair, results = run_seed(backends, seed, methods, Path(folder))
         if seed == 0:
             write_picture(options.sheet, contact_sheet(pair, results))
-        for name, (texture, leak, _) in results.items():
-            scores[name].append((texture, leak))
-    print(f"{'':24}{'texture gained':>18}{'colour leaked':>18}")
-    for name, rows in scores.items():
-        print(f"{name:24}" + "".join(f"{c.mean():11.2f} ± {c.std():.2f}" for c in torch.tensor(rows).T))
-    print(json.dumps(scores))
+        for name, (scored, _) in results.items():
+            table.setdefault(name, []).append(scored)
+    print(f"{'':20}" + "".join(f"{column:>18}" for column in scored))
+    for name, seeds in table.items():
+        columns = torch.tensor([list(scored.values()) for scored in seeds]).T
+        print(f"{name:20}" + "".join(f"{column.mean():11.2f} ± {column.std():.2f}" for column in columns))
+    print(json.dumps(table))
 
 
 if __name__ == "__main__":

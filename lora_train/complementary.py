@@ -21,7 +21,6 @@ from .config import TrainConfig
 from .generation import generate, sampled_timesteps
 from .pairs import Pair, plain_prompt, styled_prompt
 from .similarity import Inversion, similarity_to_first
-from .tasks import SUBJECTS as SUBJECTS
 
 
 @dataclass

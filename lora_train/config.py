@@ -32,7 +32,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "training_seed": (0, 2**31 - 1),
 }
 HELP = {
-    "description": "What the reference shows, in a few words, such as 'avocado'. Leave out its style. May be empty.",
+    "description": "What the reference shows, with its colours, such as 'green avocado'. Leave out its style.",
     "blocks": "The style blocks: numbers such as 2,3,7,8, names such as OUT01, or auto to find them from the pair.",
     "stage1_steps": "Iterations on the reference pair alone.",
     "stage2_steps": "Contrastive iterations with generated pairs. 0 stops after stage 1.",

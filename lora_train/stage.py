@@ -13,7 +13,7 @@ from .store import Losses, Store
 from .trainer import DivergedError, Trainer
 
 # What an iteration costs, in UNet passes without gradients.
-_PASSES = {1: 4.4, 2: 18.0}
+_PASSES = {1: 4.4, 2: 17.0}
 
 
 @dataclass(frozen=True)
@@ -61,4 +61,4 @@ class Stage:
                 store.save(self.key, "checkpoint", trainer.state(), losses)
                 saved_at = time.monotonic()
             label = f"Stage {self.number}: step {step + 1} of {self.steps}"
-            progress.advance(_PASSES[self.number], label, trainer.preview)
+            progress.advance(_PASSES[self.number], label, trainer.objectives.preview)

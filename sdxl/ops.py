@@ -114,20 +114,6 @@ def geglu(both: Tensor) -> Tensor:
     return _Geglu.apply(both)
 
 
-def keeps_scores(keys: Tensor, tokens: int) -> bool:
-    """On a CPU, three bf16 matrix operations are about twice as fast as the fused kernel, but hold every score."""
-    return keys.is_cpu and keys.dtype == torch.bfloat16 and tokens <= 1024
-
-
-def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    """Attention on (batch, heads, tokens, channels)."""
-    if not keeps_scores(keys, keys.shape[2]):
-        return F.scaled_dot_product_attention(queries, keys, values)
-    # Softmax ignores a shift of all keys, and centred keys give smaller scores, which bf16 holds more exactly.
-    keys = (keys - keys.detach().mean(2, keepdim=True)) * keys.shape[3] ** -0.5
-    return torch.stack([(q @ k.mT).softmax(-1) @ v for q, k, v in zip(queries, keys, values, strict=True)])
-
-
 def layer_norm(x: Tensor, layer: Layer) -> Tensor:
     weight, bias = layer.affine
     return F.layer_norm(x, layer.shape, weight, bias)

@@ -14,13 +14,10 @@ class Allowance:
     """The bytes of activations that one pass may still keep. Layers beyond that are recomputed."""
 
     left: float = math.inf
-    wanted: int = 0
-    """What the pass so far would have kept with no limit."""
 
     def run(self, layer: Callable[..., Tensor], *inputs: Tensor, kept: int) -> Tensor:
         if not (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in inputs)):
             return layer(*inputs)
-        self.wanted += kept
         if kept > self.left:
             return checkpoint(layer, *inputs, use_reentrant=False, preserve_rng_state=False)
         self.left -= kept

@@ -8,9 +8,10 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
+from .attention import attend
 from .blocks import Block
 from .conditioning import Prompt
-from .ops import Layer, LowRank, attend, geglu, group_norm, keeps_scores, layer_norm, linear, project
+from .ops import Layer, LowRank, geglu, group_norm, layer_norm, linear, project
 from .recompute import Allowance
 
 PROJECTIONS = {
@@ -66,8 +67,7 @@ class Transformer:
         rows = linear(rows, self.layers["proj_in"])
         report = observe and partial(observe, self.block.number)
         texts = self._keys_values(prompts, lora, x).flatten(0, 1).unbind()
-        scores = self.heads * height * width / channels if keeps_scores(x, height * width) else 0
-        kept = int((_KEPT_PER_LAYER + scores) * rows.nbytes)
+        kept = _KEPT_PER_LAYER * rows.nbytes
         for index, (layers, level_lora) in enumerate(zip(self.levels, self._unstack(lora), strict=True)):
             run = partial(self._layer, _Level(layers, level_lora, batch, report))
             rows = allowance.run(run, rows, *texts[2 * index : 2 * index + 2], kept=kept)

@@ -38,7 +38,7 @@ def install(extras: Sequence[str] = (), requirements: Sequence[str] = ()) -> Non
 def install_for_development() -> None:
     """Install what the tests and checks need, and what ComfyUI needs if there is one."""
     host = find_comfyui()
-    install(["dev", "diffusers"], host_requirements(host) if host else [])
+    install(["dev", "diffusers", "metrics", "dataset"], host_requirements(host) if host else [])
 
 
 def host_requirements(host: Path) -> list[str]:

@@ -15,13 +15,15 @@ from sheen.backends.diffusers import DiffusersBackend
 from sheen.imaging.samples import sample_design
 from sheen.lora_train.config import TrainConfig
 from sheen.lora_train.generation import generate
+from sheen.lora_train.objectives import Draw
 from sheen.lora_train.pairs import EncodedPair
 from sheen.lora_train.presets import NEGATIVE_PROMPT
 from sheen.lora_train.similarity import Inversion, similarity_to_first
-from sheen.lora_train.trainer import Draw, Trainer
+from sheen.lora_train.trainer import Trainer
 from sheen.sdxl.blocks import ALL_BLOCKS
 from sheen.sdxl.conditioning import Conditioning
 from sheen.sdxl.memory import MemoryPlan
+from sheen.support.errors import SheenError
 from sheen.support.progress import Progress
 from torch.testing import assert_close
 
@@ -92,29 +94,25 @@ def plan(backend, monkeypatch, free):
     return MemoryPlan(backend, 120)
 
 
-def our_update(trainer, memory, update, pairs, draw, headroom=0.0):
-    if update == "contrastive":
-        return trainer.contrastive_gradients(memory, *pairs, draw, headroom=headroom)
-    return trainer.denoising_gradients(memory, pairs, draw, update == "style", headroom)
-
-
-def gradients(model, trainer):
-    return by_peft_name(model, trainer.adapter.matrices(lambda p: p * torch.nan if p.grad is None else p.grad))
+def assert_same_update(model, trainer, update, literal, name, twins):
+    assert update.loss == pytest.approx(getattr(literal, f"{name}_update")(twins, 417, noise(9)), rel=1e-4)
+    ours = by_peft_name(model, trainer.adapter.matrices(lambda p: update.gradients.get(p, p * torch.nan)))
+    for key, parameter in literal.whole.items():
+        if parameter.grad is None:
+            assert ours[key].isnan().all(), key
+        else:
+            assert (ours[key] - parameter.grad).norm() < 2e-3 * parameter.grad.norm(), key
+    literal.optimizer.zero_grad()
 
 
 @pytest.mark.parametrize("free", [10**12, 7 * 10**6, 0], ids=["no checkpointing", "some", "all"])
-@pytest.mark.parametrize("update", ["content", "style", "contrastive"])
-def test_losses_and_gradients(checkpoint, backend, monkeypatch, update, free):
-    trainer, (pairs, twins), draw = trained_a_little(backend), examples(backend), Draw(417, noise(9))
+@pytest.mark.parametrize("objective", ["content", "style", "contrastive", "content_and_contrastive"])
+def test_losses_and_gradients(checkpoint, backend, monkeypatch, objective, free):
+    trainer, (pairs, twins) = trained_a_little(backend), examples(backend)
     literal = literal_twin(checkpoint[0], trainer, checkpointing=not free)
-    loss = our_update(trainer, plan(backend, monkeypatch, free), update, pairs, draw)
-    assert loss == pytest.approx(getattr(literal, f"{update}_update")(twins, 417, draw.noise), rel=1e-4)
-    ours = gradients(checkpoint[0], trainer)
-    for name, parameter in literal.whole.items():
-        if parameter.grad is None:
-            assert ours[name].isnan().all(), name
-        else:
-            assert (ours[name] - parameter.grad).norm() < 2e-3 * parameter.grad.norm(), name
+    updates = getattr(trainer.objectives, objective)(plan(backend, monkeypatch, free), pairs, Draw(417, noise(9)), 0)
+    for update, name in zip(updates, objective.split("_and_"), strict=True):
+        assert_same_update(checkpoint[0], trainer, update, literal, name, twins)
 
 
 def test_both_stages_reach_the_same_weights(checkpoint, backend, monkeypatch):
@@ -142,8 +140,9 @@ def test_gradients_survive_half_precision(checkpoint, backend, update, precision
     def flat_gradient(backend):
         trainer = trained_a_little(backend)
         headroom = float(backend.unet.dtype == torch.float16)
-        our_update(trainer, MemoryPlan(backend, 120), update, examples(backend)[0], Draw(417, noise(9)), headroom)
-        return torch.cat([p.grad.flatten() for p in trainer.adapter.parameters(STYLE)])
+        arguments = MemoryPlan(backend, 120), examples(backend)[0], Draw(417, noise(9)), headroom
+        (found,) = getattr(trainer.objectives, update)(*arguments)
+        return torch.cat([gradient.flatten() for gradient in found.gradients.values()])
 
     exact, half = flat_gradient(backend), flat_gradient(ComfyBackend(*checkpoint, precision))
     assert torch.cosine_similarity(exact / exact.norm(), half / exact.norm(), dim=0) > least_cosine
@@ -218,3 +217,14 @@ def test_latents_schedule_and_prediction_match_diffusers(backend, diffusers_back
         b.unet(noise(1), 500, Conditioning([b.encode_prompt("a fox")])) for b in (backend, diffusers_backend)
     ]
     assert_close(*predictions, atol=1e-3, rtol=0)
+
+
+def test_quantised_weights_are_refused(checkpoint):
+    class PackedTensor(torch.Tensor):
+        """As GGUF loaders do, a subclass whose bytes are not the weights."""
+
+    model = tiny_models.model()
+    packed = torch.zeros(4, 8, dtype=torch.uint8).as_subclass(PackedTensor)
+    model.model.diffusion_model.time_embed[0].weight = torch.nn.Parameter(packed, requires_grad=False)
+    with pytest.raises(SheenError, match="GGUF"):
+        ComfyBackend(model, *checkpoint[1:])

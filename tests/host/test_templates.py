@@ -93,7 +93,8 @@ def test_only_samplers_change_their_seed_and_every_model_has_a_link(name):
             assert f"[{item['widgets_values'][0]}](https://" in nodes[0]["widgets_values"][0]
 
 
-@pytest.mark.parametrize("name", NAMES)
+# There is no small FLUX: test_sale.py validates and runs the template that loads it.
+@pytest.mark.parametrize("name", [name for name in NAMES if not of_type(read_prompt(name), "UNETLoader")])
 def test_a_template_runs_on_its_samples(server, small, name):
     prompt = small(name)
     result = server.run(prompt)

@@ -252,6 +252,14 @@ def test_bad_input_is_refused_before_the_first_step(server, checkpoint, settings
     assert loras(server) == before
 
 
+def test_a_gated_lora_upstream_is_refused_and_not_ignored(server):
+    graph = with_upstream_lora(server, training(server), 0.01)
+    settings = {"model": ["checkpoint", 0], "blocks": "all", "strength": 1, "start_timestep": 500}
+    graph["upstream"] = node("SheenLoadLoRA", lora_name=graph["upstream"]["inputs"]["lora_name"], **settings)
+    with pytest.raises(PromptError, match="Apply that after training"):
+        server.run(graph)
+
+
 @pytest.mark.skipif(psutil.virtual_memory().available < 11e9, reason="the full-size UNet needs 11 GB of free memory")
 def test_both_stages_on_the_full_size_architecture(server, shared_data):
     graph = training(server, {"full_size": True}, rank=32, **STAGE2 | {"candidates": 1})
