@@ -10,6 +10,7 @@ from ..imaging.types import Picture
 from ..sdxl.backend import Backend
 from ..sdxl.conditioning import Prompt
 from ..support.errors import SheenError
+from ..support.prompts import article
 from .config import TrainConfig
 from .presets import TRIGGER
 
@@ -32,8 +33,11 @@ class EncodedPair:
 
 
 def plain_prompt(description: str) -> str:
-    """`yellow dog` and `a yellow dog` both give `a yellow dog`."""
-    return description if re.match(r"(an?|the)\s", description, re.IGNORECASE) else f"a {description}"
+    """`yellow dog` and `a yellow dog` both give `a yellow dog`. Trigger words that the user typed are dropped."""
+    description = description.replace(TRIGGER, "").strip()
+    return (
+        description if re.match(r"(an?|the)\s", description, re.IGNORECASE) else f"{article(description)} {description}"
+    )
 
 
 def styled_prompt(description: str) -> str:

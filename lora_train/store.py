@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from ..support.digest import digest
 from ..support.errors import SheenError
-from ..support.files import check_writable
+from ..support.files import check_writable, remove_abandoned
 from .adapter import only_blocks
 from .files import Metadata, Tensors, free_path, read_lora, read_metadata, style_blocks, write_lora
 
@@ -50,6 +50,8 @@ class Store:
 
     def check_room(self, parameters: int) -> None:
         """Room for both LoRA files, and for three checkpoints of weights and Adam's two moments."""
+        for folder in (self.lora_folder, self.work_folder):
+            remove_abandoned(folder)
         check_writable(self.lora_folder, 2 * 2 * parameters)
         check_writable(self.work_folder, (2 * 2 + 3 * 3 * 4) * parameters)
 

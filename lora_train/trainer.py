@@ -84,7 +84,7 @@ class Trainer:
             updates = memory.attempt(partial(objective, memory, pairs, draw, headroom))
             if not all(math.isfinite(update.loss) for update in updates):
                 raise DivergedError("the loss is NaN or infinite")
-            if torch.nn.utils.get_total_norm([g for update in updates for g in update.gradients.values()]).isfinite():
+            if torch.stack([g.sum() for update in updates for g in update.gradients.values()]).isfinite().all():
                 return updates
         raise DivergedError("a gradient is NaN or infinite")
 

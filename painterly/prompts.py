@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ..support.errors import SheenError
+from ..support.prompts import article
 
 GLOSS_WORDS = ("very matte", "matte", "somewhat matte", "semi-glossy", "somewhat glossy", "glossy", "very glossy")
 """Gloss levels 1 to 7."""
@@ -14,12 +15,6 @@ TEMPLATES = {
     "training": "A {gloss} {subject} hand painted with {article} {paint} on a white background.",
     "short": "A {gloss} {subject} in {paint}",
 }
-
-# The article follows the sound: "a uniform grey", "a eucalyptus", "an umber", "an hourglass gold", "an 80s pink".
-_VOWEL_SOUND = re.compile(
-    r"\W*(?!eu|ewe|onc?e\b|uni(?![mnd])|u[bfkrst][aeiou]|ukr|uv\b)([aeiouàáâäèéêëíîïóôöü]|hour|honest|hono|heir|8|1[18](?!\d))",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -41,5 +36,4 @@ def gloss_prompt(subject: str, config: GlossPromptConfig = GlossPromptConfig()) 
     if not subject:
         raise SheenError("The subject is empty. Name the object in the sketch: paintings are worse without it.")
     paint = " ".join(f"{config.color} {config.medium}".split())
-    article = "an" if _VOWEL_SOUND.match(paint) else "a"
-    return TEMPLATES[config.template].format(gloss=config.gloss, subject=subject, article=article, paint=paint)
+    return TEMPLATES[config.template].format(gloss=config.gloss, subject=subject, article=article(paint), paint=paint)

@@ -5,8 +5,6 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-import torch
-
 from ..support.errors import SheenError
 from .backend import Backend
 from .recompute import Allowance
@@ -66,4 +64,4 @@ class MemoryPlan:
 
 def _is_out_of_memory(error: Exception) -> bool:
     text = str(error)
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "out of memory" in text or "CPUAllocator" in text
+    return isinstance(error, MemoryError) or "out of memory" in text or "CPUAllocator" in text

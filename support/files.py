@@ -3,9 +3,10 @@
 import os
 import shutil
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import SheenError
@@ -26,6 +27,14 @@ def atomic_write(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise SheenError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Delete what killed writes left behind. No write that is under way has been still for an hour."""
+    for scratch in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > 3600:
+                scratch.unlink()
 
 
 def check_writable(folder: Path, needed_bytes: int = 0) -> None:

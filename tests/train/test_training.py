@@ -1,5 +1,6 @@
 """The trainer's promises, on the diffusers back end."""
 
+import os
 import shutil
 from dataclasses import fields, replace
 from itertools import pairwise
@@ -12,7 +13,7 @@ from sheen.imaging.samples import sample_design, sample_reference
 from sheen.lora_train import files
 from sheen.lora_train.adapter import only_blocks
 from sheen.lora_train.config import TrainConfig
-from sheen.lora_train.pairs import encode_pair, make_pair
+from sheen.lora_train.pairs import encode_pair, make_pair, styled_prompt
 from sheen.lora_train.store import KEPT_CHECKPOINTS, Store
 from sheen.lora_train.trainer import BANK_DRAWS, Trainer
 from sheen.lora_train.training import Training
@@ -206,3 +207,18 @@ def test_the_file_has_the_same_effect_in_diffusers(backend, pair, unbroken):
 def test_a_design_of_another_shape_is_not_the_references_design():
     with pytest.raises(SheenError, match="must depict the same thing"):
         make_pair(sample_design(128)[:64], sample_design(128)[:, :64], "patch", CONFIG)
+
+
+def test_what_a_killed_save_left_is_cleared_away(store):
+    store.work_folder.mkdir()
+    old, under_way, users = (store.work_folder / f".{name}.partial" for name in ("a" * 32, "b" * 32, "notes"))
+    for path, modified in ((old, (0, 0)), (under_way, None), (users, (0, 0))):
+        path.touch()
+        os.utime(path, modified)
+    store.check_room(1)
+    assert set(store.work_folder.iterdir()) == {under_way, users}
+
+
+@pytest.mark.parametrize("typed", ["orange fox", "an orange fox", "orange fox in [emb] style"])
+def test_a_description_gives_one_prompt_however_it_is_typed(typed):
+    assert styled_prompt(typed) == "an orange fox in [emb] style"
