@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,8 @@ def run(options: argparse.Namespace) -> None:
     stem = free_stem(options.output, name, _ENDINGS)
     paths = export(pattern, stem, kinds, sheet.title) + _save(stem, pictures, pdf)
     report |= quote.summarise(pattern, prices) | {"files": list(map(str, paths))}
-    print(json.dumps(report, indent=1) if options.json else _text(report))
+    text, encoding = json.dumps(report, indent=1) if options.json else _text(report), sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))  # a pipe may not take every letter of a thread's name
 
 
 def demo(folder: Path) -> list[Path]:

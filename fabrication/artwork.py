@@ -16,7 +16,8 @@ from ..support.errors import SheenError
 from ..support.libraries import cv2
 from .backdrop import BACKGROUNDS, bounds, find_sewn
 from .charts import load_chart
-from .separation import BARE, separate
+from .labels import BARE
+from .separation import separate
 from .shapes import Area, trace
 from .threads import Match, Thread, match_threads
 
@@ -103,7 +104,7 @@ def read_artwork(
     crop = alpha[window].shape
     shape = scaled_shape(crop, min(_LONGEST_SIDE, (_WORKING_PIXELS * max(crop) / min(crop)) ** 0.5))
     source, coverage = _shrink(picture[window], alpha[window], max(shape))
-    labels, colours, shaded = separate(source, coverage, config.colors, shape)
+    labels, colours, shaded = separate(source, coverage, _backdrop(picture, alpha), config.colors, shape)
     areas = np.bincount(labels[labels != BARE], minlength=len(colours))
     if not areas.any():
         raise SheenError("The design has only specks, and nothing large enough to sew.")
@@ -140,6 +141,12 @@ def _enclosed(region: Region) -> Region:
     """Its holes, except those so large that the region is a frame round them and not a ground."""
     holes, areas = pieces(fill_holes(region) & ~region)
     return ((areas > 0) & (areas < region.sum() / 2))[holes]
+
+
+def _backdrop(picture: Picture, alpha: Mask) -> NDArray | None:
+    """The 8-bit colour that the artwork's edges fade into."""
+    outside = picture[::4, ::4][alpha[::4, ::4] == 0]
+    return 255 * np.median(outside[:: 1 + len(outside) // 1000], axis=0) if len(outside) else None
 
 
 def _shrink(picture: Picture, alpha: Mask, side: int) -> tuple[Picture, Mask]:

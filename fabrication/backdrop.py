@@ -1,6 +1,7 @@
 """Which parts of a picture are sewn."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..imaging.design import find_artwork, padding_colour
 from ..imaging.filters import length
@@ -59,9 +60,15 @@ def _counters(artwork: Region, ink: Region) -> Region:
             holes = cv2.findContours((own & ~ink[window]).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
                 0
             ]
-            plain = [hole for hole in holes if cv2.contourArea(hole) >= 0.75 * cv2.contourArea(cv2.convexHull(hole))]
+            plain = [hole for hole in holes if _is_plain(hole, area)]
             cv2.drawContours(found, plain, -1, 1, cv2.FILLED, offset=(left, top))
     return found > 0
+
+
+def _is_plain(hole: NDArray, piece_area: float) -> bool:
+    """Small or nearly convex, unlike the inside of an outlined letter."""
+    area = cv2.contourArea(hole)
+    return area < 0.1 * piece_area or area >= 0.75 * cv2.contourArea(cv2.convexHull(hole))
 
 
 def _without_strays(alpha: Mask) -> Mask:

@@ -67,6 +67,8 @@ def _read(path: Path) -> list[Thread]:
             raise SheenError(f"{path} has more than {MAX_THREADS:,} threads.")
     if not threads:
         raise SheenError(f"{path} lists no threads, or none that is in stock.")
+    if len(threads) > 1 and max(max(thread.rgb) for thread in threads) == 1:
+        raise SheenError(f"{path} gives colours from 0 to 1. Give them from 0 to 255.")
     return list(dict.fromkeys(threads))
 
 
@@ -89,8 +91,8 @@ def _read_sheet(path: Path) -> Iterator[Thread]:
     start, columns = _find_headings(rows, path)
     for number, row in enumerate(rows[start + 1 :], start + 2):
         cells = {role: " ".join(row[index].split()) for role, index in columns.items()}
-        colour = " ".join(cells[role] for role in _colour_roles(columns)).strip()
-        is_note = not colour and sum(map(bool, row)) <= 1
+        colour = " ".join(re.sub(r"^(\d+)[.,]0+$", r"\1", cells[role]) for role in _colour_roles(columns)).strip()
+        is_note = (not colour and sum(map(bool, row)) <= 1) or row[0].lower() in ("total", "sum")
         if is_note or row == rows[start] or _NONE_LEFT.fullmatch(cells.get("stock", "1")):
             continue
         name = cells.get("name", "" if _colour_roles(columns) == ["colour"] else cells.get("colour", ""))

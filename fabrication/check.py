@@ -15,7 +15,7 @@ from ..plots.sheet import label_font
 from ..support.errors import SheenError
 from .artwork import Artwork
 from .hoops import DEFAULT_WIDTH_MM, MAX_SIDE_MM, MIN_WIDTH_MM, check_size, describe_size
-from .separation import BARE
+from .labels import BARE
 from .shapes import Area, offset, opened, paint, parts, rings, shapely
 
 LIMITS = (0.1, 10.0)

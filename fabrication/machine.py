@@ -70,7 +70,7 @@ def read_machine_file(path: str | Path, colours: str = "") -> Pattern:
     if not (turns := _turns(native.stitches)):
         raise SheenError(f"{path} holds no stitches. It may be damaged, or not in the format that its name says.")
     own = [_thread(item) for item in native.threadlist if item is not None]
-    threads = _given_threads(colours) or own or _given_threads(_STAND_INS)
+    threads = _given_threads(colours) or own or _given_threads(_STAND_INS, "Stand-in colour")
     pattern = Pattern(tuple(Block(threads[number % len(threads)], runs) for number, runs in turns))
     if max(pattern.size) > MAX_READ_MM or pattern.stitches > MAX_STITCHES:
         raise SheenError(f"{path} is damaged, or has more than {MAX_STITCHES:,} stitches or {MAX_READ_MM} mm a side.")
@@ -122,10 +122,10 @@ def _thread(native: Any) -> Thread:
     return Thread(rgb, *(str(text or "") for text in (native.catalog_number, native.description, native.brand)))
 
 
-def _given_threads(colours: str) -> list[Thread]:
+def _given_threads(colours: str, name: str = "") -> list[Thread]:
     threads = []
     for word in re.findall(r"[^\s,;]+", colours):
         if (rgb := parse_colour(word)) is None:
             raise SheenError(f"{word[:40]!r} is not a colour. List the threads as #rrggbb, in sewing order.")
-        threads.append(Thread(rgb))
+        threads.append(Thread(rgb, name=name))
     return threads

@@ -33,7 +33,7 @@ _USUAL_QUOTE = QuoteConfig()
 
 @dataclass(frozen=True)
 class ProofConfig:
-    title: str = "Embroidery"
+    title: str = "Your design"
     customer: str = ""
     placement: str = ""
     shop: str = ""

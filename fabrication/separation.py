@@ -4,36 +4,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..imaging.color import rgb_to_lab
-from ..imaging.filters import blur, length, median, to_bytes
-from ..imaging.geometry import Shape, resize, stretch
-from ..imaging.masks import Region, grow, without_specks
+from ..imaging.filters import length, to_bytes
+from ..imaging.geometry import Shape
+from ..imaging.masks import Region
 from ..imaging.palette import nearest
 from ..imaging.types import Mask, Picture
 from ..support.libraries import cv2
-
-BARE = -1
-"""The label of cloth that is not sewn."""
+from .labels import BARE, is_fringe, label
 
 _ALIKE = 4.0  # in Lab: closer colours are one
 _NOISE = 8  # of 255
 _MOST_SEEDS = 64
 _LEAST_SHARE = 2e-4
 _SHADED = 7.0
+_NOISY_SHADE = 25.0
 
 
-def separate(picture: Picture, alpha: Mask, most: int, shape: Shape) -> tuple[NDArray, NDArray, float]:
+def separate(
+    picture: Picture, alpha: Mask, backdrop: NDArray | None, most: int, shape: Shape
+) -> tuple[NDArray, NDArray, float]:
     """Labels of `shape`, the 8-bit colour of each label, and the share of the artwork that no flat colour explains."""
     pixels = to_bytes(picture)
     flat, settled = _calm(pixels)
     solid = alpha > 0.9 * alpha.max()
     settled = settled & solid if (settled & solid).any() else solid
-    colours = _palette(
-        pixels[settled], flat[settled], np.median(pixels[~solid], axis=0) if not solid.all() else None, most
-    )
+    colours = _palette(pixels[settled], flat[settled], backdrop, most)
     closest = nearest(pixels.astype(np.float32), colours)
     sample = np.flatnonzero(settled)[:: 1 + settled.sum() // 20_000]
     error = length(_lab(pixels.reshape(-1, 3)[sample]) - _lab(colours)[closest.ravel()[sample]])
-    labels = _label(picture, alpha, colours, np.where(settled, closest, BARE), shape)
+    labels = label(picture, alpha, colours, backdrop, np.where(settled, closest, BARE), shape)
     return labels, colours.round().astype(int), float((error > _SHADED).mean())
 
 
@@ -54,14 +53,17 @@ def _palette(pixels: NDArray, flat: NDArray, backdrop: NDArray | None, most: int
     pixels, flat = pixels[::step].astype(np.float32), flat[::step]
     colours = _seeds(pixels, np.where(flat, 1, 0.2))
     owner = nearest(_lab(pixels), _lab(colours))
-    exact = flat & (length(pixels - colours[owner]) < _NOISE / 2)
+    exact = length(pixels - colours[owner]) < _NOISE / 2
     counts, flats, exacts = (np.bincount(owner, weights, len(colours)) for weights in (None, flat, exact))
-    flats = np.where(counts < 0.02 * len(pixels), 0.6 * exacts, flats)  # a minor colour must be pure as well
-    kept = list(range(len(colours)))
+    kept, lab = list(range(len(colours))), _lab(colours)
     for index in np.argsort(flats + 1e-3 * counts):
-        others = colours[[other for other in kept if other != index]]
-        rare, edgy = counts[index] < _LEAST_SHARE * len(pixels), flats[index] < 0.2 * counts[index]
-        if len(others) and (rare or (edgy and _is_fringe(colours[index], others, backdrop))):
+        others, count = [other for other in kept if other != index], counts[index]
+        # JPEG leaves impure shades of a colour along its edges; an artist's own shade is even.
+        overshadowed = (length(lab[others] - lab[index]) < _NOISY_SHADE) & (counts[others] > 8 * count)
+        is_noise = count < _LEAST_SHARE * len(pixels) or (exacts[index] < 0.4 * count and overshadowed.any())
+        if others and (
+            is_noise or (flats[index] < 0.2 * count and is_fringe(colours[index], colours[others], backdrop))
+        ):
             kept.remove(index)
     return _merge(colours[kept], counts[kept] + 1.0, most)
 
@@ -82,14 +84,6 @@ def _seeds(pixels: NDArray, weights: NDArray) -> NDArray:
     return np.array(seeds, np.float32)
 
 
-def _is_fringe(colour: NDArray, others: NDArray, backdrop: NDArray | None) -> bool:
-    """Whether a colour is a mix of two others, or the ringing that sharpening and JPEG leave beside an edge."""
-    ends = others if backdrop is None else np.vstack([others, backdrop])
-    spans = ends[:, None] - others
-    along = np.einsum("abc,bc->ab", spans, colour - others) / np.maximum(length(spans) ** 2, 1)
-    return bool(length(others + along.clip(-0.15, 0.9)[..., None] * spans - colour).min() < 3 * _NOISE)
-
-
 def _merge(colours: NDArray, counts: NDArray, most: int) -> NDArray:
     """Join the two colours whose loss shows least, until few enough remain. A small vivid detail outlasts a shade."""
     while len(colours) > most:
@@ -100,30 +94,3 @@ def _merge(colours: NDArray, counts: NDArray, most: int) -> NDArray:
         counts[major] += counts[minor]
         colours, counts = np.delete(colours, minor, axis=0), np.delete(counts, minor)
     return colours
-
-
-def _label(picture: Picture, alpha: Mask, colours: NDArray, settled: NDArray, shape: Shape) -> NDArray:
-    """Each pixel takes the closest of the colours that have settled near it, so no third colour lines an edge."""
-    scaled, coverage = resize(picture, shape) * 255, resize(alpha, shape) / alpha.max()
-    least, labels = np.full(shape[:2], np.inf, np.float32), np.zeros(shape[:2], np.int8)
-    striking = length(picture - median(picture, 7)) > 0.35
-    for index, colour in enumerate(colours):
-        own = settled == index
-        # A lone pixel counts only where it stands out from all around, as a full stop does.
-        core = own & (without_specks(grow(own, 1), 36) | striking)
-        distant = stretch((~grow(core, 3)).astype(np.float32), shape)
-        cost = colour @ colour - scaled @ (2 * colour) + 3e5 * distant
-        labels[cost < least] = index
-        np.minimum(least, cost, out=least)
-    labels[coverage < 0.5] = BARE
-    return _smooth(labels, len(colours), max(0.8, 0.45 * shape[0] / picture.shape[0]))
-
-
-def _smooth(labels: NDArray, count: int, sigma: float) -> NDArray:
-    """Let each pixel's neighbours vote, which rounds off stairs; specks have no vote."""
-    best, winner = np.zeros(labels.shape, np.float32), labels.copy()
-    for index in range(BARE, count):
-        share = blur(without_specks(labels == index, 20), sigma)
-        winner[share > best] = index
-        np.maximum(best, share, out=best)
-    return winner

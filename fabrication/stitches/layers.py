@@ -87,7 +87,7 @@ def _broad_parts(area: Area, widest: float) -> Area:
 
 
 def _is_limb(rest: Area, broad: Area) -> bool:
-    """Long for its width, and not merely a sliver along the fill's edge."""
+    """Long for its width, and neither a sliver along the fill's edge nor one of its points."""
     joint = rest.intersection(offset(broad, 0.05)).length / 2
     length = (rest.length - joint) / 2
-    return bool(length > max(4, 1.6 * joint) and length**2 > _SLENDER * rest.area)
+    return bool(length > max(4, 3.2 * joint) and length**2 > _SLENDER * rest.area)

@@ -89,8 +89,7 @@ class _Planner:
 
     def _direction(self, fill: Area) -> complex:
         """The direction least like those of the fills that this one touches, so that each stands out in the light."""
-        gaps = shapely.distance(np.array(self._fills, object), fill)
-        taken = [turn for turn, gap in zip(self._turns, gaps, strict=True) if gap < 1]
+        taken = [self._turns[index] for index in shapely.STRtree(self._fills).query(fill, "dwithin", 1.0)]
         long_side, short_side = _box_sides(fill)
         if abs(long_side) > 3 * abs(short_side):  # rows along a slim shape would leave its edges ragged
             taken.append(round(-np.angle(long_side, deg=True) - self._config.angle) % 180)
@@ -110,7 +109,11 @@ def _point(position: complex) -> Area:
 
 
 def _nearest(areas: list[Area], target: Area) -> int:
-    return int(shapely.distance(areas, target).argmin())
+    """Only the few with the nearest bounding boxes are measured exactly."""
+    boxes, box = shapely.bounds(areas), np.array(target.bounds)
+    apart = np.maximum(boxes[:, :2] - box[2:], box[:2] - boxes[:, 2:]).clip(0)
+    few = np.argsort(np.hypot(*apart.T), kind="stable")[:8]
+    return int(few[shapely.distance([areas[index] for index in few], target).argmin()])
 
 
 def _closest_point(area: Area, target: Area) -> complex:

@@ -12,6 +12,7 @@ from harness.sewing import BLUE, RED, Sewn, artwork, box, design, disc
 from PIL import Image
 from pypdf import PdfReader
 from sheen.cli import main
+from sheen.cli.stitch import demo
 from sheen.fabrication.artwork import read_artwork
 from sheen.fabrication.charts import load_chart
 from sheen.fabrication.drawing import DrawingConfig, draw_pattern
@@ -177,3 +178,11 @@ def test_the_command_writes_every_file_and_replaces_none(tmp_path, capsys):
     assert (report["width_mm"], report["check"]["passes"]) == (20, True)
     assert main(["stitch", report["files"][0], "-o", str(tmp_path), "--size", "200", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["stitches"] == report["stitches"]
+
+
+def test_the_demo_goes_from_the_samples_to_mockup_proof_and_machine_files(tmp_path):
+    paths = {path.name: path for path in demo(tmp_path)}
+    assert Sewn.read(paths["boat.pes"].read_bytes(), "pes").size[0] == pytest.approx(100, abs=0.2)
+    assert len(PdfReader(paths["boat_proof.pdf"]).pages[0].images) == 3
+    red, _, blue = np.moveaxis(np.asarray(Image.open(paths["boat_mockup.png"]), int), -1, 0)
+    assert (red - blue > 100).any()

@@ -51,7 +51,7 @@ def test_two_colours_stay_apart_if_a_second_thread_is_near_and_share_one_if_not(
     "text",
     [
         "code,name,hex\n1000,Emerald Black,#000000\n1147,Rosé Red,#C8102E\n",
-        "Our spools;;;;\r\n\r\nNo.;Colour;R;G;B\r\n1000;Emerald Black;0;0;0\r\n;;;;\r\n1147;Rosé Red;200;16;46\r\n",
+        "Spools;;;;\r\n\r\nNo.;Colour;R;G;B\r\n1000;Emerald Black;0;0;0\r\n;;;;\r\n1147;Rosé Red;200,0;16;46\r\n",
         "RGB\tThread Name\tColor Number\n0, 0, 0\tEmerald Black\t1000\nrgb(200,16,46)\tRosé Red\t1147",
         "Code,Name,Color,Stock\n1000,Emerald Black,000000,3\n1,Gone,#fff,0\n1147,Rosé Red,c8102e,yes\n",
     ],
@@ -87,6 +87,7 @@ def test_a_palette_file_names_the_brand_and_may_put_the_code_first(tmp_path):
         ("code,hex\n1,#000000\n2,#12345\n", "line 3: '#12345' is not a colour"),
         ("code,r,g,b\n1,0,0,256\n", "line 2"),
         ("1000,Black,#000000\n", "needs a row of headings"),
+        ("code,r,g,b\n1,1.0,0.0,0.0\n2,0.0,0.0,0.0\n", "from 0 to 1"),
         ("code,hex\n", "lists no threads"),
     ],
 )

@@ -1,0 +1,81 @@
+"""The production nodes and their template on the real server, as a headless client uses them."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from harness.client import node
+from harness.sewing import BLUE, WHITE, Sewn, box, design, disc
+from PIL import Image
+from pypdf import PdfReader
+from shipped import read_prompt, titled
+
+ENDINGS = [".dst", ".exp", ".jef", ".pes", ".svg", "_proof.pdf", "_threads.csv"]
+
+
+@pytest.fixture(scope="module")
+def logo(server):
+    """White and blue on transparency, in a corner of its canvas."""
+    picture, transparency = design(box(10, 10, 130, 90, fill=WHITE), disc(45, 25, 95, 75, fill=BLUE), size=(200, 160))
+    file = io.BytesIO()
+    Image.fromarray((np.dstack([picture, 1 - transparency]) * 255).astype(np.uint8)).save(file, "PNG")
+    return server.upload(file.getvalue(), "production_logo.png")
+
+
+def files(result):
+    return sorted((entry for shown in result.outputs.values() for entry in shown.get("files", [])), key=str)
+
+
+def job(logo, prefix="sheen/job", **palette):
+    return {
+        "logo": node("LoadImage", image=logo),
+        "prepared": node("SheenPrepareDesign", image=["logo", 0], mask=["logo", 1], size=256),
+        "palette": node("SheenThreadPalette", image=["prepared", 0], foreground=["prepared", 1], **palette),
+        "plan": node("SheenStitchPlan", artwork=["palette", 2], width_mm=30, size=256),
+        "save": node("SheenSaveMachineFiles", stitches=["plan", 0], filename_prefix=prefix, formats="DST"),
+    }
+
+
+def test_a_headless_client_gets_every_file_of_the_template_twice(server, logo):
+    prompt = read_prompt("logo_to_machine_files")
+    prompt[titled(prompt, "Logo")]["inputs"]["image"] = logo
+    prompt[titled(prompt, "Width in mm")]["inputs"]["value"] = 45
+    prompt[titled(prompt, "Instant Preview")]["inputs"]["size"] = 256
+    first, again = server.run(prompt), server.run(prompt)
+    assert server.history()[again.prompt_id]["outputs"] == first.outputs
+    served = {entry["filename"].removeprefix("logo_")[5:]: server.view(entry) for entry in files(again)}
+    assert sorted(served) == ENDINGS
+    for file_format in ("dst", "pes", "jef", "exp"):
+        sewn = Sewn.read(served[f".{file_format}"], file_format)
+        assert (sewn.size, len(sewn.blocks)) == (pytest.approx((45, 30), abs=0.5), 2)
+    (page,) = PdfReader(io.BytesIO(served["_proof.pdf"])).pages
+    assert len(page.images) == 3
+    assert f"{len(sewn.points):,}" in page.extract_text()
+    assert "001 White" in page.extract_text()
+    assert b"class_type" not in served["_proof.pdf"]
+    assert server.view(again.outputs[titled(prompt, "Mock-up picture")]["images"][0]).startswith(b"\x89PNG")
+
+
+def test_a_shops_chart_is_used_and_read_again_when_it_changes(server, logo):
+    for name in ("Snow", "Chalk white"):
+        (server.base / "input" / "spools.csv").write_text(f"code;name;hex\n1;{name};#ffffff\n2;Navy;#102070\n")
+        listed = server.view(files(server.run(job(logo, chart_file="spools.csv")))[1]).decode("utf-8-sig")
+        assert [row.split(",")[3] for row in listed.splitlines()] == ["name", name, "Navy"]
+
+
+def test_a_saved_file_gets_a_safe_name_and_can_be_loaded_and_drawn(server, logo):
+    saved = files(server.run(job(logo, "sheen/Müller left")))[0]
+    assert saved["filename"] == "Muller_left_00001.dst"
+    loader = node("SheenLoadMachineFile", file=server.upload(server.view(saved), "made.dst"), size=128)
+    result = server.run({"load": loader, "report": node("PreviewAny", source=["load", 3])})
+    assert json.loads(result.text("report"))[0]["width_mm"] == pytest.approx(30, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"prefix": "../job"}, "inside the output folder"), ({"chart_file": "../chart.csv"}, "outside ComfyUI's input")],
+)
+def test_names_stay_inside_the_hosts_folders(server, logo, settings, message):
+    with pytest.raises(Exception, match=message):
+        server.run(job(logo, **settings))

@@ -1,0 +1,71 @@
+"""From a logo to a mock-up, a proof and machine files, with no model."""
+
+from .. import samples
+from ..catalog import Template
+from ..graph import NARROW, REGULAR, Graph, Node
+from ..thumbnail import diagram
+
+NAME = "sheen/logo"
+HOW = """
+    This needs no model and no GPU.
+
+    1. Choose the **Logo**, an **Embroidery photo** for the look of the preview, and the **Garment**.
+    2. Set the **Width in mm**. It drives the check, the stitches and the mock-up.
+    3. Fill in **Proof Sheet** and press **Run**.
+
+    The proof (PDF), the DST, PES, JEF and EXP files, an SVG and the thread list are saved in output/sheen.
+
+    For your own threads, put a .gpl or .csv chart in ComfyUI's **input** folder and type its name in \
+**Thread Palette**.
+
+    Red and blue marks in **Too fine to sew** show where the logo needs a larger width or a simpler drawing. \
+Test-sew the files before production.
+"""
+
+
+def production(graph: Graph) -> None:
+    graph.group("Your job", 360, for_user=True)
+    graph.note("How to use this", HOW)
+    width = graph.add("PrimitiveFloat", "Width in mm", value=100.0)[0]
+    logo = graph.add("LoadImage", "Logo", image=samples.LOGO)
+    graph.column()
+    photo = graph.add("LoadImage", "Embroidery photo", image=samples.PHOTO)
+    garment = graph.add("LoadImage", "Garment", image=samples.GARMENT)
+    graph.group("Threads and stitches")
+    palette = graph.add("SheenThreadPalette", image=logo["IMAGE"], mask=logo["MASK"])
+    check = graph.add("SheenSewability", artwork=palette["artwork"], width_mm=width)
+    plan = graph.add("SheenStitchPlan", artwork=palette["artwork"], width_mm=width)
+    graph.group("Preview", NARROW)
+    hidden = graph.add("InvertMask", "Around the logo", mask=palette["foreground"])[0]
+    graph.column()
+    reference = {"reference": photo["IMAGE"], "reference_mask": photo["MASK"]}
+    preview = graph.add("SheenInstantPreview", **reference, design=palette["design"], mask=hidden, size=1024)
+    graph.column()
+    worn = {"garment": garment["IMAGE"], "garment_mask": garment["MASK"], "width_mm": width}
+    mockup = graph.add("SheenMockup", embroidery=preview["image"], foreground=preview["foreground"], **worn)
+    _results(graph, palette, check, plan, preview, mockup)
+
+
+def _results(graph: Graph, palette: Node, check: Node, plan: Node, preview: Node, mockup: Node) -> None:
+    graph.group("Results", REGULAR, for_user=True)
+    job = {"stitches": plan["stitches"], "filename_prefix": NAME}
+    graph.add("SheenProofSheet", **job, preview=preview["image"], mockup=mockup["mockup"], placement="Left chest")
+    graph.add("SheenSaveMachineFiles", **job)
+    graph.column(400)
+    graph.add("SaveImage", "Mock-up picture", images=mockup["mockup"], filename_prefix=f"{NAME}_mockup")
+    graph.add("SaveImage", "Stitches", images=plan["drawing"], filename_prefix=f"{NAME}_stitches")
+    graph.column(400)
+    graph.add("PreviewImage", "Threads", images=palette["swatches"])
+    graph.add("PreviewImage", "Too fine to sew", images=check["overlay"])
+
+
+TEMPLATES = [
+    Template(
+        "logo_to_machine_files",
+        production,
+        lambda: diagram(
+            {"Logo": samples.logo(), "Photo": samples.photo(), "Garment": samples.garment()},
+            "Mock-up, proof and\nmachine files",
+        ),
+    )
+]
