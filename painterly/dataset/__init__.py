@@ -1,0 +1,1 @@
+"""The dataset factory: meshes in, captioned paintings and their edge maps out."""

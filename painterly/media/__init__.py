@@ -1,0 +1,1 @@
+"""Painted spheres, and carrying their look over to other shapes."""

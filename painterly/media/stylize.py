@@ -1,0 +1,65 @@
+"""StyLit: patches of a painted sphere go where the light on the object is the same."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...analogy import Field, Guide, SynthesisConfig, synthesize
+from ...imaging.filters import blur
+from ...imaging.masks import erode, grow
+from ...imaging.types import Mask, Picture
+from ..studio.passes import Passes
+from .easel import SHEET, mix
+from .exemplar import Exemplar
+
+WEIGHTS = {"mask": 4, "rim": 1, "direct": 2, "bounce": 1, "highlight": 8, "reflection": 1.5, "shade": 4}
+_FREEHAND_WEIGHTS = {"mask": 6, "rim": 3, "direct": 0.7, "highlight": 3, "shade": 2}
+
+
+def paint_tone(exemplar: Exemplar, target: Passes, roughness: float, seed: int = 0) -> Mask:
+    """The object in grey, on white."""
+    painted = _match(exemplar.tone, exemplar, target, roughness, seed).apply(exemplar.tone)
+    reach = max(1, len(painted) // 64)
+    on_the_drawing = blur(grow((target.mask > 0) | (target.shade > 0.02), 2 * reach), reach / 2)
+    return mix(1.0, painted * _lines(exemplar, target), on_the_drawing).astype(np.float32)
+
+
+def paint_colours(exemplar: Exemplar, target: Passes, roughness: float, seed: int = 0) -> Picture:
+    """The object and its backdrop in the colours of a scan."""
+    assert exemplar.colours is not None
+    painted = _match(exemplar.colours, exemplar, target, roughness, seed).apply(exemplar.colours)
+    return painted * _lines(exemplar, target)[..., None]
+
+
+def _match(style: NDArray, exemplar: Exemplar, target: Passes, roughness: float, seed: int) -> Field:
+    known, wanted = light_guides(exemplar.passes, exemplar.roughness), light_guides(target, roughness)
+    weights = _FREEHAND_WEIGHTS if exemplar.freehand else WEIGHTS
+    guides = [Guide(known[name], wanted[name], weight) for name, weight in weights.items()]
+    config = SynthesisConfig(coherence=2.5, iterations=6, seed=seed)
+    return synthesize(style, guides, config, source_mask=_usable(exemplar, roughness))
+
+
+def _usable(exemplar: Exemplar, roughness: float) -> NDArray:
+    """A glossy sphere may stand in for a matte one, but without its highlight, which even use would spread about."""
+    glint = exemplar.passes.highlight(exemplar.roughness) > 0.5
+    excess = max(roughness - exemplar.roughness - 0.15, 0)
+    return ~(grow(glint, round(0.16 * excess * len(glint))) & (excess > 0))
+
+
+def light_guides(passes: Passes, roughness: float) -> dict[str, NDArray]:
+    return {
+        "mask": passes.mask,
+        "rim": blur(passes.mask, 5 * len(passes.mask) / SHEET),
+        "direct": passes.direct,
+        "bounce": passes.bounce,
+        "highlight": passes.highlight(roughness),
+        "reflection": passes.reflection(roughness),
+        "shade": passes.shade,
+    }
+
+
+def _lines(exemplar: Exemplar, target: Passes) -> NDArray:
+    """A sphere has no inner contours to copy, so they are drawn, as much darker as its outline is than its body."""
+    inside, reach = exemplar.passes.mask > 0.5, max(1, len(exemplar.tone) // 170)
+    outline, body = inside & ~erode(inside, reach), erode(inside, 2 * reach) & ~erode(inside, 5 * reach)
+    darker = 1 - exemplar.tone[outline].mean() / max(exemplar.tone[body].mean(), 1e-3)
+    return 1 - np.float32(np.clip(0.4 + darker, 0.4, 0.8)) * blur(target.contours, 0.6)

@@ -1,0 +1,63 @@
+"""The dataset, Instant Paint and Gloss Meter nodes on a real server."""
+
+import json
+
+import pytest
+from harness.client import PromptError, node
+from harness.meshes import write_exemplar, write_meshes
+from sheen.painterly.folder import ImageFolder, find_shards
+
+
+@pytest.fixture(scope="module")
+def inputs(server):
+    folder = server.base / "input"
+    write_meshes(folder / "3d" / "good", "pebble.glb")
+    write_exemplar(folder / "spheres" / "charcoal" / "24.png")
+    (write_meshes(folder / "3d" / "bad", "fine.obj") / "torn.ply").write_text("ply\nformat")
+    return folder
+
+
+def dataset(mesh_folder="3d/good", name="sets/pebbles"):
+    settings = {"size": 64, "views": 1, "lights": 1, "samples": 4, "exemplars": "spheres"}
+    return {"make": node("SheenDataset", mesh_folder=mesh_folder, name=name, **settings)}
+
+
+def test_a_dataset_is_written_to_the_output_folder_and_not_made_twice(server, inputs):
+    first, again = (json.loads(server.run(dataset()).outputs["make"]["text"][0]) for _ in range(2))
+    assert (first["train_pictures"], first["shards_to_make"], again["shards_to_make"]) == (7, 1, 0)
+    assert len(ImageFolder(find_shards(server.base / "output" / "sets" / "pebbles"))) == 7
+
+
+def test_a_broken_mesh_is_named_and_the_server_lives(server, inputs):
+    with pytest.raises(PromptError, match=r"torn\.ply"):
+        server.run(dataset("3d/bad"))
+    assert server.get("/system_stats").ok
+
+
+@pytest.mark.parametrize("prompt", [dataset("../output"), dataset(name="../input/set")], ids=["read", "write"])
+def test_paths_stay_inside_the_hosts_folders(server, inputs, prompt):
+    with pytest.raises(PromptError, match=r"(in|out)put folder"):
+        server.run(prompt)
+
+
+def test_the_meter_reads_the_gloss_that_a_mesh_was_painted_at(server, inputs):
+    settings = {"mesh": "3d/good/pebble.glb", "medium": "ink pen", "gloss": "semi-glossy", "size": 64}
+    prompt = {
+        "paint": node("SheenInstantPaintMesh", **settings),
+        "meter": node("SheenGlossMeter", image=["paint", 1], foreground=["paint", 2]),
+    }
+    assert json.loads(server.run(prompt).outputs["meter"]["text"][0])[0]["word"] == "semi-glossy"
+    del prompt["meter"]["inputs"]["foreground"]
+    with pytest.raises(PromptError, match="Wire foreground"):
+        server.run(prompt)
+
+
+def test_reference_sheets_are_read_back_as_exemplars(server):
+    settings = {"medium": "ink pen", "gloss": "matte", "size": 64}
+    prompt = {
+        "sheets": node("SheenReferenceSpheres"),
+        "load": node("LoadImage", image="sheen_sample_sketch.png"),
+        "paint": node("SheenInstantPaint", image=["load", 0], exemplar=["sheets", 0], **settings),
+        "kept": node("TinyKeep", value=["paint", 0]),
+    }
+    assert server.run(prompt).value("kept").mean() > 0.97  # nobody has painted on them
