@@ -4,13 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..imaging.color import rgb_to_lab
-from ..imaging.filters import grey, length
+from ..imaging.filters import blur, grey, length
+from ..imaging.geometry import scaled_shape, stretch
 from ..imaging.types import Picture
+from ..support.libraries import cv2
 
-_TOLERANCE = 2.3  # CIEDE2000
 _GAINS = np.array([1, 0.85, 0.72, 0.6, 0.5, 0.4, 0.3], np.float32)
+_TOLERANCES = np.array([1.8, 1.9, 2.05, 2.2, 2.4, 2.5, 2.5])  # CIEDE2000; the last of the contrast is worth more
 _LIFTS = np.linspace(-0.8, 1.2, 21, dtype=np.float32)
 _QUANTILES = (np.arange(32) + 0.5) / 32
+_STRONGEST = 1.2  # the deviation of shade that any one place may have
 _STRIP = 64
 
 
@@ -22,9 +25,21 @@ def dye(colour: Picture, shade: NDArray, owner: NDArray, counted: NDArray, relie
     order = np.argsort(owners, kind="stable")
     numbers, starts = np.unique(owners[order], return_index=True)
     for number, own in zip(numbers, np.split(order, starts[1:]), strict=False):
-        gain[number], offset[number] = _exposure(colours[own].mean(axis=0), shades[own], relief)
+        gain[number], offset[number] = _exposure(_range_of(colours[own]), shades[own], relief)
     shade = shade * gain[owner] + offset[owner]
     return np.vstack([_lit(colour[top:][:_STRIP], shade[top:][:_STRIP]) for top in range(0, len(shade), _STRIP)])
+
+
+def evened(shade: NDArray, owner: NDArray, counted: NDArray, reach: float) -> NDArray:
+    """Without drift or harsh spots over distances beyond `reach`, so that a limb has the colour of its body."""
+    sums, counts = (np.bincount(owner[counted], values, owner.max() + 1) for values in (shade[counted], None))
+    shade = shade - (sums / np.maximum(counts, 1)).astype(np.float32)[owner]
+    size = scaled_shape(shade.shape, max(2, 2 * max(shade.shape) / reach))[::-1]
+    planes = counted.astype(np.float32), shade * counted, shade**2 * counted
+    weight, total, squares = (blur(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), 2) for plane in planes)
+    mean = total / (weight + 0.01)
+    deviation = np.sqrt(np.maximum(squares / (weight + 0.01) - mean**2, _STRONGEST**2))
+    return (shade - 0.9 * stretch(mean, shade.shape)) * stretch(_STRONGEST / deviation, shade.shape)
 
 
 def _lit(colour: NDArray, shade: NDArray) -> NDArray:
@@ -33,20 +48,30 @@ def _lit(colour: NDArray, shade: NDArray) -> NDArray:
     wanted = np.exp((0.25 - 0.14 * luma**2) * np.minimum(shade, 0.55 * shade))
     # A vivid dye cannot get brighter without changing its hue, so it whitens instead.
     body = np.minimum(wanted, 0.7 / (peak + 1e-3) + 0.3 * wanted)
-    glint = (0.032 + 0.014 * (1 - luma) ** 4) * np.maximum(shade + 0.3, 0) ** 1.5 + 1.3 * luma * (wanted - body)
-    return (colour * body[..., None] + glint[..., None] * (1 - 0.6 * colour)).clip(0, 1)
+    glint = (0.007 + 0.006 * (1 - luma) ** 8) * np.maximum(shade + 1.4, 0) ** 2 + 1.3 * luma * (wanted - body)
+    dyed = colour * body[..., None] + glint[..., None] * (1 - 0.6 * colour)
+    brightest = np.maximum(np.maximum(dyed[..., 0], dyed[..., 1]), dyed[..., 2])
+    return (dyed / np.maximum(1, 0.4 + 0.6 * brightest)[..., None]).clip(0, 1)
 
 
-def _exposure(colour: NDArray, shades: NDArray, relief: float) -> tuple[float, float]:
+def _range_of(colours: NDArray) -> NDArray:
+    """The one colour of a flat part, or a dark and a light one of a gradient."""
+    ends = colours[np.argsort(grey(colours))[[len(colours) // 20, -1 - len(colours) // 20]]]
+    return ends if length(ends[0] - ends[1]) > 0.03 else ends.mean(axis=0, keepdims=True)
+
+
+def _exposure(colours: NDArray, shades: NDArray, relief: float) -> tuple[float, float]:
     """The gain and offset for a part's shades. Black, white and vivid threads have room on one side only."""
     mean = shades.mean()
     typical = np.sort(shades)[(_QUANTILES * len(shades)).astype(int)] - mean
     gains = _GAINS * relief
-    trials = _lit(colour, gains[:, None, None] * (typical + _LIFTS[:, None]))
-    errors = np.maximum(*(_difference(lab, rgb_to_lab(colour)) for lab in _mean_colours(trials)))
-    row = int(np.argmax(errors.min(axis=1) <= max(_TOLERANCE, errors.min())))
+    trials = gains[:, None, None] * (typical + _LIFTS[:, None])
+    errors = np.max(
+        [_difference(lab, rgb_to_lab(c)) for c in colours for lab in _mean_colours(_lit(c, trials))], axis=0
+    )
+    row = int(np.argmax(errors.min(axis=1) <= np.maximum(_TOLERANCES, errors.min())))
     # Of the lifts that are near enough, the one nearest to 0 clips least.
-    lift = _LIFTS[np.argmin(np.maximum(errors[row], 0.85 * _TOLERANCE) + 0.05 * np.abs(_LIFTS) + 0.02 * errors[row])]
+    lift = _LIFTS[np.argmin(np.maximum(errors[row], 1.5) + 0.05 * np.abs(_LIFTS) + 0.02 * errors[row])]
     return gains[row], gains[row] * (lift - mean)
 
 
@@ -57,6 +82,8 @@ def _mean_colours(trials: NDArray) -> tuple[NDArray, NDArray]:
 
 def _difference(lab: NDArray, wanted: NDArray) -> NDArray:
     """CIEDE2000's weights of lightness and chroma, with a cautious one for hue."""
+    axes = np.array([1, np.interp(length(wanted[1:]), (15, 40), (1.45, 1)), 1], np.float32)
+    lab, wanted = lab * axes, wanted * axes
     chroma, gap = length(wanted[1:]), lab - wanted
     middle = np.square(wanted[0] + gap[..., 0] / 2 - 50)
     lightness = gap[..., 0] / (1 + 0.015 * middle / np.sqrt(20 + middle))

@@ -30,7 +30,17 @@ def find_ground(design: Picture, transparency: Mask | None, shape: Shape) -> tup
     if artwork.all():
         return picture, artwork, np.ones(3, np.float32)
     backdrop = np.median(picture[cover <= cover.min()][::7], axis=0)
-    return picture, artwork if alpha is not None else artwork & ~_counters(picture, artwork, backdrop), backdrop
+    if alpha is None:
+        clean = ~_with_fringe(~artwork | _counters(picture, artwork, backdrop), length(picture - backdrop))
+        artwork = clean if clean.any() else artwork
+    return picture, artwork, backdrop
+
+
+def _with_fringe(bare: Region, contrast: NDArray) -> Region:
+    """Blends and JPEG's ringing along an outline are backdrop too: they are faint beside what lies next to them."""
+    faint = contrast < 0.3 * cv2.dilate(contrast, np.ones((13, 13), np.uint8)).clip(0, 0.8)
+    rest = ~touching(bare | faint & grow(bare, 7), bare)
+    return ~touching(rest, contrast > 3 * _ALIKE) & ~without_specks(rest, 150)
 
 
 def _opaque(design: Picture, transparency: Mask | None) -> tuple[Picture, Mask]:
@@ -51,16 +61,15 @@ def _counters(picture: Picture, artwork: Region, backdrop: NDArray) -> Region:
         enclosed = ~touching(~stroke)[1:-1, 1:-1] & ~stroke[1:-1, 1:-1]
         if enclosed.any() and bare[box][enclosed].all() and not artwork[box][grow(stroke, 2)[1:-1, 1:-1]].all():
             holes[box] |= enclosed & _is_lettering(picture[box], stroke, enclosed)
-    fringe = grow(holes, 3) & artwork
-    strongest = cv2.dilate(length(picture - backdrop), np.ones((7, 7), np.uint8))
-    return holes | fringe & (length(picture - backdrop) < 0.5 * strongest)
+    return holes
 
 
 def _is_lettering(picture: Picture, stroke: Region, enclosed: Region) -> bool:
     """One colour, and no broader than a bold letter; a white emblem on a coloured field is not."""
     depth = depth_in(stroke)[1:-1, 1:-1]
-    core = picture[depth > 0.5 * depth.max()]
-    return bool(length(core.std(axis=0)) < 2 * _ALIKE and depth.max() < 0.2 * max(enclosed.shape))
+    core = picture[depth > min(0.6 * depth.max(), 4)]
+    odd = length(core - np.median(core, axis=0)) > 3 * _ALIKE
+    return bool(odd.mean() < 0.005 + 0.1 * (depth.max() < 4) and depth.max() < 0.2 * max(enclosed.shape))
 
 
 def draw_ground(backdrop: NDArray, cover: Mask, pitch: float, shadow: float, seed: int) -> Picture:

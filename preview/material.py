@@ -15,7 +15,7 @@ from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
 from .geometry import depth_in
-from .lattice import needle_holes, strongest_waves, wave_guide
+from .lattice import crosses, needle_holes, square_grid, strongest_waves, wave_guide
 from .sheets import beaded, long_and_short, smoothed, standard
 from .swatch import Swatch, find_swatches
 
@@ -47,12 +47,19 @@ def learn_material(reference: Picture, foreground: Mask, seed: int = 0) -> Mater
     swatches = find_swatches(reference, foreground)
     size = _feature_size(swatches[0])
     clarity = _clarity(swatches, 6 * size, size)
-    ample = depth_in(swatches[0].usable).max() > _AMPLE * size
+    ample = float(depth_in(swatches[0].usable).max()) > _AMPLE * size
     if clarity < _CLEAR[0] and (ample or _clarity(swatches, 2 * size, size) < _DOTS):
-        relief, usable = _atlas([_turned(swatch, 0, 2.2 / size) for swatch in swatches], 9)
-        sheet = _grown(relief, usable, strongest_waves(relief * usable, 2), seed)
-        return Material(standard(sheet + 0.5 * smoothed(sheet, 2)) if ample else beaded(sheet), directed=False)
+        return Material(_cell_sheet(swatches, size, ample, seed), directed=False)
     return Material(_thread_sheet(swatches, size, clarity, seed), directed=True)
+
+
+def _cell_sheet(swatches: Sequence[Swatch], size: float, ample: bool, seed: int) -> NDArray:
+    relief, usable = _atlas([_turned(swatch, 0, 2.2 / size) for swatch in swatches], 9)
+    waves = strongest_waves(relief * usable, 2)
+    if ample and (grid := square_grid(waves)):
+        return standard(0.6 * _grown(relief, usable, grid, seed) + crosses(grid, _SHEET_SIDE))
+    sheet = _grown(relief, usable, waves, seed)
+    return sheet if ample else beaded(sheet)
 
 
 def _thread_sheet(swatches: Sequence[Swatch], size: float, clarity: float, seed: int) -> NDArray:

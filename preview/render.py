@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from ..imaging.design import MAX_SIZE, MIN_SIZE
 from ..imaging.geometry import Shape, describe, resize, same_aspect, scaled_shape
-from ..imaging.masks import composite, erode
+from ..imaging.masks import composite
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
-from .dye import dye
+from ..support.libraries import cv2
+from .dye import dye, evened
 from .ground import draw_ground, find_ground
 from .material import Material
 from .plan import plan_parts
@@ -29,7 +30,7 @@ HELP = {
 
 # Pixels from one thread to the next.
 _PITCH_AT_1024 = 4.8
-_FINEST_VISIBLE = 2.6
+_FINEST_VISIBLE = 2.8
 _WORKING_PITCHES = 4.8, 7.0
 _MOST_WORKING_PIXELS = 9e6
 
@@ -78,15 +79,17 @@ def instant_preview(
     ground = draw_ground(backdrop, canvas.cover, pitch, config.shadow, seed)
     if max(final) < max(shape):
         canvas.shrink(final)
-    thread = dye(canvas.colour, canvas.shade, canvas.owner, _interiors(canvas.owner), config.relief)
+    counted = _interiors(canvas.owner, labels)
+    shade = evened(canvas.shade, canvas.owner, counted, 6 * pitch * len(counted) / shape[0])
+    thread = dye(canvas.colour, shade, canvas.owner, counted, config.relief)
     picture = composite(thread, canvas.cover, resize(ground, thread.shape))
-    return resize(picture.clip(0, 1), final), resize(canvas.cover, final)
+    return resize(picture.clip(0, 1), final), resize(canvas.cover, final).round(4)
 
 
 def _working_size(final: Shape, stitch_scale: float) -> tuple[Shape, float]:
     """A larger picture gets more stitches and broader ones. It is sewn at a size at which threads draw well."""
     side = max((final[0] * final[1]) ** 0.5, max(final) / 2)
-    pitch = stitch_scale * max(_PITCH_AT_1024 * (side / 1024) ** 0.65, _FINEST_VISIBLE)
+    pitch = stitch_scale * max(_PITCH_AT_1024 * (side / 1024) ** 0.5, _FINEST_VISIBLE)
     zoom = min(float(np.clip(pitch, *_WORKING_PITCHES)) / pitch, (_MOST_WORKING_PIXELS / final[0] / final[1]) ** 0.5)
     shape = tuple(max(extent, 8) for extent in scaled_shape(final, zoom * max(final)))
     return shape, max(pitch * zoom, _WORKING_PITCHES[0])
@@ -105,9 +108,9 @@ def _zone_numbers(zones: Sequence[Zone], design: Shape, shape: Shape) -> NDArray
     return numbers
 
 
-def _interiors(owner: NDArray) -> NDArray:
-    """Each part without its outline, or all of a part that is nothing but outline."""
-    alike = (owner == np.roll(owner, 1, axis=0)) & (owner == np.roll(owner, 1, axis=1))
-    inner = erode(alike, 2)
-    thin = np.bincount(owner[inner], minlength=owner.max() + 1) < 0.2 * np.bincount(owner.ravel())
+def _interiors(owner: NDArray, labels: NDArray) -> NDArray:
+    """Where a part's colour is judged: inside its region's outline, or all over if it is nothing but outline."""
+    labels = cv2.resize(labels.astype(np.float32), owner.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    inner = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) == 0
+    thin = np.bincount(owner[inner], minlength=owner.max() + 1) < 0.06 * np.bincount(owner.ravel()) + 10
     return (inner | thin[owner]) & (owner > 0)

@@ -62,7 +62,7 @@ class Canvas:
             else fill_threads(part, places, pitch, number, self._random)
         )
         inward = _gradient(blur(distance, 0.5 * pitch), pixels)
-        inset = np.maximum(blur(distance, 0.8)[pixels], distance[pixels] - 0.3) + pitch * threads.overshoot + 0.3
+        inset = np.maximum(blur(distance, 0.8)[pixels], distance[pixels] - 0.3) + pitch * threads.overshoot + 0.15
         alpha = np.maximum((inset + 0.5).clip(0, 1), self._turn[part.window][pixels] > number)
         colour = self._thread_colours(part, places, threads, inward * (1.5 - distance[pixels]).clip(0))
         self._lay(part, number, pixels, alpha, colour, threads.relief + _rounding(threads, inset, inward))

@@ -33,7 +33,7 @@ def fill_threads(part: Part, places: NDArray, pitch: float, turn: int, random: n
     relief = 1.1 * read_sheet(part.material.sheet, local)
     if part.material.directed:
         row, profile = thread_rows(local.imag / 1.2)
-        relief += 0.22 * np.sin(local.real / 9 + local.imag / 23 + turn)  # cloth is never quite flat, and thread shines
+        relief += 0.12 * np.sin(local.real / 9 + local.imag / 23 + turn)  # cloth is never quite flat, and thread shines
         overshoot = 0.1 * relief.clip(-2, 1) + 0.13 * profile + 0.13 * _chance(row, random)
     else:
         overshoot = 0.05 + 0.3 * read_sheet(part.material.swell, local)

@@ -1,7 +1,9 @@
+import io
 import itertools
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage
 from sheen.imaging.files import read_picture
 from sheen.preview.material import Material
@@ -92,6 +94,13 @@ def test_a_letters_counter_stays_open_and_an_eyes_white_is_sewn(threads):
     letter = on_white(DISC & (radius > 55))
     eye = np.where((radius < 30)[..., None], on_white(radius > 15, (0, 0, 0)), on_white(DISC))
     assert [instant_preview(threads, design)[1][100, 100] for design in (letter, eye)] == [0, 1]
+
+
+def test_jpeg_ringing_is_not_sewn(threads):
+    file = io.BytesIO()
+    Image.fromarray(np.uint8(on_white(DISC) * 255)).save(file, "jpeg", quality=40)
+    _, cover = instant_preview(threads, np.float32(Image.open(file)) / 255)
+    assert cover[~ndimage.binary_dilation(DISC, iterations=4)].max() < 0.5
 
 
 def test_a_gradient_is_kept_and_sewn_as_one(threads):
