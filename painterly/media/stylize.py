@@ -8,11 +8,11 @@ from ...imaging.filters import blur
 from ...imaging.masks import erode, grow
 from ...imaging.types import Mask, Picture
 from ..studio.passes import Passes
-from .easel import SHEET, mix
+from .easel import SHEET, mix, ramp
 from .exemplar import Exemplar
 
 WEIGHTS = {"mask": 4, "rim": 1, "direct": 2, "bounce": 1, "highlight": 8, "reflection": 1.5, "shade": 4}
-_FREEHAND_WEIGHTS = {"mask": 6, "rim": 3, "direct": 0.7, "highlight": 3, "shade": 2}
+_FREEHAND_WEIGHTS = {"mask": 6, "rim": 3, "direct": 1, "highlight": 5, "shade": 2}
 
 
 def paint_tone(exemplar: Exemplar, target: Passes, roughness: float, seed: int = 0) -> Mask:
@@ -33,16 +33,30 @@ def paint_colours(exemplar: Exemplar, target: Passes, roughness: float, seed: in
 def _match(style: NDArray, exemplar: Exemplar, target: Passes, roughness: float, seed: int) -> Field:
     known, wanted = light_guides(exemplar.passes, exemplar.roughness), light_guides(target, roughness)
     weights = _FREEHAND_WEIGHTS if exemplar.freehand else WEIGHTS
+    known |= _light_as_painted(exemplar) if exemplar.freehand else {}
     guides = [Guide(known[name], wanted[name], weight) for name, weight in weights.items()]
     config = SynthesisConfig(coherence=2.5, iterations=6, seed=seed)
     return synthesize(style, guides, config, source_mask=_usable(exemplar, roughness))
 
 
+def _light_as_painted(exemplar: Exemplar) -> dict[str, NDArray]:
+    """Nobody knows the lamp of a freehand sphere, so its own brightness stands for the light."""
+    mask, tone = exemplar.passes.mask, _broad_tone(exemplar)
+    dark, lit, bright, brightest = np.quantile(tone[mask > 0.5], (0.03, 0.8, 0.93, 0.99)) + np.arange(4) * 1e-4
+    peak = exemplar.passes.highlight(exemplar.roughness).max()
+    return {"direct": ramp(tone, dark, lit) * mask, "highlight": peak * ramp(tone, bright, brightest) * mask}
+
+
+def _broad_tone(exemplar: Exemplar) -> NDArray:
+    mask = exemplar.passes.mask
+    return blur(exemplar.tone * mask, len(mask) / 80) / np.maximum(blur(mask, len(mask) / 80), 1e-3)
+
+
 def _usable(exemplar: Exemplar, roughness: float) -> NDArray:
     """A glossy sphere may stand in for a matte one, but without its highlight, which even use would spread about."""
-    glint = exemplar.passes.highlight(exemplar.roughness) > 0.5
-    excess = max(roughness - exemplar.roughness - 0.15, 0)
-    return ~(grow(glint, round(0.16 * excess * len(glint))) & (excess > 0))
+    inside, tone = exemplar.passes.mask > 0.5, _broad_tone(exemplar)
+    barred = 0.55 * max(roughness - exemplar.roughness - 0.15, 0)
+    return ~inside | (tone <= np.quantile(tone[inside], 1 - barred))
 
 
 def light_guides(passes: Passes, roughness: float) -> dict[str, NDArray]:
