@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from ..imaging.design import DesignConfig, prepare_design
 from ..imaging.geometry import Shape, pad, resize, scaled_shape, shrink
-from ..imaging.masks import Region, erode, fill_holes, pieces
+from ..imaging.masks import Region, erode, fill_holes, opacity, pieces
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
 from .backdrop import BACKGROUNDS, bounds, find_sewn
 from .charts import load_chart
 from .labels import BARE
+from .noise import denoise
 from .separation import separate
 from .shapes import Area, trace
 from .threads import Match, Thread, match_threads
@@ -99,12 +100,14 @@ def read_artwork(
     config: PaletteConfig = PaletteConfig(),
 ) -> Artwork:
     """Find the artwork of a raw design (with its `transparency`) or a prepared one (with its `foreground`)."""
-    alpha = find_sewn(picture, transparency, foreground, config.background)
+    has_alpha = opacity(transparency, picture.shape) is not None  # such files are lossless
+    picture, noise = (picture, 0.0) if has_alpha else denoise(picture)
+    alpha = find_sewn(picture, transparency, foreground, config.background, noise)
     window = bounds(alpha >= alpha.max() / 2)
     crop = alpha[window].shape
     shape = scaled_shape(crop, min(_LONGEST_SIDE, (_WORKING_PIXELS * max(crop) / min(crop)) ** 0.5))
     source, coverage = _shrink(picture[window], alpha[window], max(shape))
-    labels, colours, shaded = separate(source, coverage, _backdrop(picture, alpha), config.colors, shape)
+    labels, colours, shaded = separate(source, coverage, _backdrop(picture, alpha), config.colors, shape, noise)
     areas = np.bincount(labels[labels != BARE], minlength=len(colours))
     if not areas.any():
         raise SheenError("The design has only specks, and nothing large enough to sew.")

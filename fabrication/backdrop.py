@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..imaging.design import find_artwork, padding_colour
 from ..imaging.filters import length
 from ..imaging.geometry import describe, resize, same_aspect
-from ..imaging.masks import Region, border, grow, opacity
+from ..imaging.masks import Region, border, grow, opacity, touching
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
@@ -15,7 +15,9 @@ BACKGROUNDS = ("auto", "around", "everywhere", "none")
 """Where the backdrop's colour stays bare. `auto` is around the artwork and in the counters of letters."""
 
 
-def find_sewn(picture: Picture, transparency: Mask | None, foreground: Mask | None, background: str) -> Mask:
+def find_sewn(
+    picture: Picture, transparency: Mask | None, foreground: Mask | None, background: str, noise: float
+) -> Mask:
     if foreground is not None and not same_aspect(foreground.shape, picture.shape):
         raise SheenError(
             f"The foreground is {describe(foreground.shape)} and the design is {describe(picture.shape)}. "
@@ -26,6 +28,8 @@ def find_sewn(picture: Picture, transparency: Mask | None, foreground: Mask | No
     if background == "none":
         return np.ones(picture.shape[:2], np.float32)
     alpha = find_artwork(picture) if foreground is None else resize(foreground, picture.shape)
+    if noise and border(alpha).min() < 0.5:  # the backdrop's ripples pass for artwork
+        alpha = alpha * ~touching(length(picture - padding_colour(picture)) < (15 + 4 * noise) / 255)
     if alpha.max() < 0.1:
         raise SheenError("The design is blank. If it is a logo on transparency, give its mask too.")
     alpha = _without_strays(alpha).copy()

@@ -32,10 +32,13 @@ def test_a_raw_and_a_prepared_design_give_the_same_threads_white_included(shapes
     assert WHITE in colours(raw)
 
 
-def test_soft_edges_and_jpeg_ringing_become_no_thread():
+@pytest.mark.parametrize("quality", [90, 75, 50])
+def test_soft_edges_and_jpeg_ringing_become_no_thread(quality):
     saved = io.BytesIO()
-    Image.fromarray((design(*BADGE, backdrop=WHITE)[0] * 255).astype(np.uint8)).save(saved, "JPEG", quality=75)
-    assert colours(read_artwork(np.asarray(Image.open(saved), np.float32) / 255)) == [BLUE, WHITE, RED]
+    Image.fromarray((design(*BADGE, backdrop=WHITE)[0] * 255).astype(np.uint8)).save(saved, "JPEG", quality=quality)
+    found = read_artwork(np.asarray(Image.open(saved), np.float32) / 255)
+    assert colours(found) == [BLUE, WHITE, RED]
+    assert [outline.geom_type for outline in found.outlines] == ["Polygon"] * 3
 
 
 def test_a_grey_that_is_in_the_design_does_not_line_the_edges_of_black_and_white():
