@@ -44,7 +44,7 @@ class Canvas:
     def shrink(self, shape: Shape) -> None:
         """Scale down before dyeing, and give back the contrast that averaging takes from fine threads."""
         zoom, size = shape[0] / len(self.cover), (shape[1], shape[0])
-        planes = np.dstack([self.colour, self.shade / zoom**0.4]) * self.cover[..., None]
+        planes: NDArray = np.dstack([self.colour, self.shade / zoom**0.4]) * self.cover[..., None]
         self.cover = resize(self.cover, shape)
         planes = cv2.resize(planes, size, interpolation=cv2.INTER_AREA) / np.maximum(self.cover, 1e-6)[..., None]
         self.colour, self.shade = planes[..., :3].clip(0, 1), planes[..., 3]

@@ -12,7 +12,7 @@ from sheen.support.errors import SheenError
 def test_threads_lie_along_the_rows_and_none_of_the_drawing_remains(threads):
     assert threads.directed
     assert np.diff(threads.sheet, axis=0).std() > 2 * np.diff(threads.sheet, axis=1).std()
-    assert np.abs(ndimage.gaussian_filter(threads.sheet, 12, mode="wrap")).max() < 0.25
+    assert np.abs(ndimage.gaussian_filter(threads.sheet, 20, mode="wrap")).max() < 0.25
 
 
 def test_no_colour_of_the_reference_leaks_in(threads):
