@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..sdxl.backend import Backend
 from ..sdxl.memory import MemoryPlan
 from ..support.errors import SheenError
-from ..support.progress import Progress
+from ..support.progress import Curve, Progress
 from .pairs import Pair
 from .store import Losses, Store
 from .trainer import DivergedError, Trainer
@@ -61,4 +61,5 @@ class Stage:
                 store.save(self.key, "checkpoint", trainer.state(), losses)
                 saved_at = time.monotonic()
             label = f"Stage {self.number}: step {step + 1} of {self.steps}"
-            progress.advance(_PASSES[self.number], label, trainer.objectives.preview)
+            curve = Curve(self.number, self.steps, losses)
+            progress.advance(_PASSES[self.number], label, trainer.objectives.preview, curve)

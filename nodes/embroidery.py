@@ -1,5 +1,6 @@
 """Nodes around the stock sampler: its settings before, colour correction and the score after."""
 
+from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..imaging.control import canny, tile
 from ..lora_train.presets import DEFAULT_PRESET, NEGATIVE_PROMPT, PRESETS, TRIGGER
 from ..metrics.hfrd import HFRD, HFRDConfig, Texture, measure_texture, show_patches
 from .convert import paired, to_pictures, to_report, to_tensor
+from .evaluate_io import CATEGORY as EVALUATE
 from .pictures import CATEGORY, to_masks
 
 
@@ -23,6 +25,7 @@ class EmbroideryPreset(io.ComfyNode):
             category=CATEGORY,
             description="The EmoLoRA authors' control pictures, sampler settings and prompts, for the stock nodes.",
             search_aliases=["canny", "tile", "sequin", "chenille", "embroidery settings"],
+            has_intermediate_output=True,
             inputs=[
                 io.Image.Input("design", tooltip="The design from Prepare Design."),
                 io.Combo.Input(
@@ -60,6 +63,7 @@ class EmbroideryPreset(io.ComfyNode):
             chosen.color_correction,
             TRIGGER,
             NEGATIVE_PROMPT,
+            ui={"settings": [asdict(chosen) | {"prompt": TRIGGER, "negative": NEGATIVE_PROMPT}]},
         )
 
 
@@ -115,7 +119,7 @@ class ScoreHFRD(io.ComfyNode):
         return io.Schema(
             node_id="SheenHFRD",
             display_name="HFRD Texture Score",
-            category=CATEGORY,
+            category=EVALUATE,
             description="Compares the fineness of a result's texture with the reference's. Lower is closer.",
             search_aliases=["high frequency ratio difference", "metric", "evaluate embroidery"],
             is_output_node=True,

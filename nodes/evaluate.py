@@ -67,6 +67,7 @@ class PickBest(ScoringNode):
             category=CATEGORY,
             description="Ranks a batch by the chosen scores and passes on the best.",
             search_aliases=["rank", "sort by score", "best of n", "select image", "choose seed"],
+            has_intermediate_output=True,
             is_input_list=True,
             inputs=[
                 *picture_inputs(),
@@ -96,7 +97,8 @@ class PickBest(ScoringNode):
         ranked = replace(scores, rows=[scores.rows[index] for index in order])
         report = to_report({"order": order, "mean_places": places, **summary(ranked)})
         table = to_tensor([to_table([ranked], "Best first").draw()])
-        return io.NodeOutput(torch.stack([frames[index] for index in order[:keep]]), order[0], table, report)
+        best = torch.stack([frames[index] for index in order[:keep]])
+        return io.NodeOutput(best, order[0], table, report, ui={"scores": [ranked.rows[0].scores], "text": [report]})
 
 
 def _firsts(inputs: dict[str, Any]) -> dict[str, Any]:

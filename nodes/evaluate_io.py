@@ -114,6 +114,10 @@ def score(batch: Batch, metrics: Collection[Metric], config: ScoreConfig, node_i
     return evaluate([batch], metrics, config, node_progress(node_id))[0]
 
 
+def means(scores: Scores) -> dict[str, float | None]:
+    return {metric.name: scores.mean(metric) for metric in scores.backbones}
+
+
 def score_and_save(
     batch: Batch, metrics: Collection[Metric], config: ScoreConfig, node_id: str, prefix: str
 ) -> io.NodeOutput:
@@ -123,7 +127,7 @@ def score_and_save(
     path = unused_path(folder, name)
     picture, report = save_scores([scores], path), to_report(summary(scores))
     shown = {"images": report_files([path.with_suffix(".png")]), "files": report_files([path]), "text": [report]}
-    return io.NodeOutput(to_tensor([picture]), report, ui=shown)
+    return io.NodeOutput(to_tensor([picture]), report, ui=shown | {"scores": [means(scores)]})
 
 
 def _prompts(inputs: dict[str, Any]) -> list[str]:

@@ -41,6 +41,7 @@ class GlossPrompt(io.ComfyNode):
             category=CATEGORY,
             description="Writes a prompt in the words that Artist-Inator's ControlNet was trained on.",
             search_aliases=["artist-inator", "matte", "glossy", "painting prompt"],
+            has_intermediate_output=True,
             inputs=[
                 _subject_input(),
                 _choice("gloss", list(GLOSS_WORDS), "How shiny the object looks."),
@@ -53,7 +54,8 @@ class GlossPrompt(io.ComfyNode):
 
     @classmethod
     def execute(cls, subject: str, **settings: str) -> io.NodeOutput:
-        return io.NodeOutput(escape_prompt(gloss_prompt(subject, GlossPromptConfig(**settings))))
+        prompt = escape_prompt(gloss_prompt(subject, GlossPromptConfig(**settings)))
+        return io.NodeOutput(prompt, ui={"text": [prompt]})
 
 
 class GlossGrid(io.ComfyNode):
@@ -65,6 +67,7 @@ class GlossGrid(io.ComfyNode):
             category=CATEGORY,
             description="Writes a prompt for each gloss in each medium. The sampler paints them all at one seed.",
             search_aliases=["artist-inator", "xy plot", "variations", "compare media"],
+            has_intermediate_output=True,
             inputs=[
                 _subject_input(),
                 io.String.Input(
@@ -87,7 +90,8 @@ class GlossGrid(io.ComfyNode):
     @classmethod
     def execute(cls, subject: str, **settings: str) -> io.NodeOutput:
         cells = grid_cells(GridConfig(**settings))
-        return io.NodeOutput([escape_prompt(gloss_prompt(subject, cell)) for cell in cells], cells)
+        prompts = [escape_prompt(gloss_prompt(subject, cell)) for cell in cells]
+        return io.NodeOutput(prompts, cells, ui={"text": prompts})
 
 
 class GlossSheet(io.ComfyNode):

@@ -47,6 +47,7 @@ def _timestep_input(name: str, tooltip: str) -> io.Input:
 def _loader_schema(source: io.Input, **details: Any) -> io.Schema:
     return io.Schema(
         category=CATEGORY,
+        has_intermediate_output=True,
         inputs=[
             io.Model.Input("model", tooltip="An SDXL model."),
             source,
@@ -68,7 +69,8 @@ def _loader_schema(source: io.Input, **details: Any) -> io.Schema:
 def _apply(model: Any, clip: Any, lora: Tensors, metadata: Metadata, config: LoadConfig, region: Any) -> io.NodeOutput:
     model, clip, report = apply_lora(model, clip, lora, metadata, config, region)
     no_clip = ExecutionBlocker("Wire clip into the Sheen LoRA node to use its CLIP output.")
-    return io.NodeOutput(model, to_report(report), no_clip if clip is None else clip)
+    text = to_report(report)
+    return io.NodeOutput(model, text, no_clip if clip is None else clip, ui={"text": [text]})
 
 
 def _read(lora_name: str) -> tuple[Tensors, Metadata]:
@@ -166,7 +168,8 @@ class SheenSaveLoRA(io.ComfyNode):
         tensors, metadata = _read(lora_name) if lora is None else (lora, {})
         selection = select(tensors, metadata, LoadConfig(**settings))
         write_lora(path, selection.baked(), selection.baked_metadata(metadata))
-        return io.NodeOutput(to_report({"file": path.name} | selection.report), ui={"files": report_files([path])})
+        report = to_report({"file": path.name} | selection.report)
+        return io.NodeOutput(report, ui={"files": report_files([path]), "text": [report]})
 
 
 NODES = [SheenLoadLoRA, SheenApplyLoRA, SheenSaveLoRA]

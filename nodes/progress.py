@@ -1,4 +1,4 @@
-"""A job's progress on its node: the bar, the time left and a preview."""
+"""A job's progress on its node: the bar, the time left, a preview and the losses."""
 
 import time
 from typing import Any
@@ -22,7 +22,8 @@ def node_progress(node_id: str, model: Any = None) -> Progress:
     def report(status: Status) -> None:
         nonlocal last_update
         comfy.model_management.throw_exception_if_processing_interrupted()
-        if status.fraction < 1 and time.monotonic() - last_update < _SECONDS_BETWEEN_UPDATES:
+        ends = status.fraction == 1 or (status.curve is not None and status.curve.is_complete)
+        if not ends and time.monotonic() - last_update < _SECONDS_BETWEEN_UPDATES:
             return
         last_update = time.monotonic()
         preview = None
@@ -31,6 +32,9 @@ def node_progress(node_id: str, model: Any = None) -> Progress:
             previewer = Latent2RGBPreviewer(colors.latent_rgb_factors, colors.latent_rgb_factors_bias)
             preview = ("JPEG", previewer.decode_latent_to_preview(status.latent.cpu()), MAX_PREVIEW_RESOLUTION)
         bar.update_absolute(round(status.fraction * _BAR_STEPS), preview=preview)
-        PromptServer.instance.send_progress_text(str(status), node_id)
+        server = PromptServer.instance
+        server.send_progress_text(str(status), node_id)
+        if status.curve and server.client_id:  # without an id it would be drawn in everyone's browser
+            server.send_sync("sheen.curve", {"node": node_id, "curve": status.curve.summary()}, server.client_id)
 
     return Progress(report)

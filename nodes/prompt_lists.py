@@ -15,6 +15,7 @@ class PromptList(io.ComfyNode):
             category=CATEGORY,
             description="EmoLoRA's 20 test prompts or its 10 training prompts. What follows runs once for each.",
             search_aliases=["prompt list", "benchmark prompts", "test prompts"],
+            has_intermediate_output=True,
             inputs=[
                 io.Combo.Input(
                     "prompts",
@@ -38,7 +39,8 @@ class PromptList(io.ComfyNode):
 
     @classmethod
     def execute(cls, prompts: str, count: int = len(PATCH_SUBJECTS)) -> io.NodeOutput:
-        return io.NodeOutput(prompt_list(prompts)[:count], prompt_list(prompts, plain=True)[:count])
+        styled = prompt_list(prompts)[:count]
+        return io.NodeOutput(styled, prompt_list(prompts, plain=True)[:count], ui={"text": list(styled)})
 
 
 NODES = [PromptList]

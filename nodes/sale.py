@@ -150,7 +150,10 @@ class MeasureSequins(io.ComfyNode):
             write_sequins(paths[-1], found)
             overlays.append(draw_sequins(picture, found))
             reports.append(summary(found))
-        return io.NodeOutput(to_tensor(overlays), to_report(reports), ui={"files": report_files(paths)})
+        counts = [{"pieces": report["count"], "kinds": len(report["kinds"])} for report in reports]
+        return io.NodeOutput(
+            to_tensor(overlays), to_report(reports), ui={"files": report_files(paths), "found": counts}
+        )
 
 
 NODES = [Mockup, MeasureSequins]

@@ -15,7 +15,8 @@ from ..lora_train.tasks import SWITCH_TIMESTEP
 from ..plots.sheet import Cell, draw_grid
 from .convert import paired, to_pictures, to_tensor
 
-CATEGORY = "Sheen/Other styles"
+CATEGORY = "Sheen/Other Styles"
+SWEEPS = "Sheen/Sweeps"
 
 
 class StyleSwitch(io.ComfyNode):
@@ -40,7 +41,10 @@ class StyleSwitch(io.ComfyNode):
                     tooltip="The style acts from here down. Higher gives more style and less of the original.",
                 ),
             ],
-            outputs=[io.Model.Output(), io.Conditioning.Output("positive")],
+            outputs=[
+                io.Model.Output(tooltip="For KSampler: the LoRA acts from timestep down."),
+                io.Conditioning.Output("positive", tooltip="The prompt, which gains the trigger words at timestep."),
+            ],
         )
 
     @classmethod
@@ -78,7 +82,7 @@ def _sweep_schema(name: str, values: io.Input, output: io.Output) -> io.Schema:
     return io.Schema(
         node_id=f"Sheen{name}Sweep",
         display_name=f"{name} Sweep",
-        category=CATEGORY,
+        category=SWEEPS,
         description="Runs the nodes after it once for each value. Labelled Grid gathers the results.",
         search_aliases=["xy plot", "ablation", "compare settings"],
         inputs=[values],
@@ -90,7 +94,8 @@ class TimestepSweep(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         values = io.String.Input("timesteps", default=sweeps.SWITCH_TIMESTEPS, tooltip="From 0 to 999, between commas.")
-        return _sweep_schema("Timestep", values, io.Int.Output("timestep", is_output_list=True))
+        output = io.Int.Output("timestep", is_output_list=True, tooltip="For Switch Style On, or a loader.")
+        return _sweep_schema("Timestep", values, output)
 
     @classmethod
     def execute(cls, timesteps: str) -> io.NodeOutput:
@@ -103,7 +108,8 @@ class BlockSweep(io.ComfyNode):
     def define_schema(cls) -> io.Schema:
         default, tooltip = "\n".join(sweeps.PAPER_BLOCK_SETS), "One set to a line. The default is the paper's ablation."
         values = io.String.Input("block_sets", multiline=True, default=default, tooltip=tooltip)
-        return _sweep_schema("Block", values, io.String.Output("blocks", is_output_list=True))
+        output = io.String.Output("blocks", is_output_list=True, tooltip="For a trainer or a loader.")
+        return _sweep_schema("Block", values, output)
 
     @classmethod
     def execute(cls, block_sets: str) -> io.NodeOutput:
@@ -117,7 +123,7 @@ class LabelledGrid(io.ComfyNode):
         return io.Schema(
             node_id="SheenLabelledGrid",
             display_name="Labelled Grid",
-            category=CATEGORY,
+            category=SWEEPS,
             description="Gathers a list or a batch of pictures into one sheet, each with its label.",
             search_aliases=["contact sheet", "xy plot", "image grid"],
             is_input_list=True,
@@ -127,7 +133,7 @@ class LabelledGrid(io.ComfyNode):
                 io.Int.Input("columns", default=4, min=1, max=sweeps.MOST_VALUES, tooltip="Pictures in a row."),
                 io.Int.Input("size", default=512, min=64, max=1024, tooltip="Each picture's side on the sheet."),
             ],
-            outputs=[io.Image.Output("sheet")],
+            outputs=[io.Image.Output("sheet", tooltip="All the pictures, labelled.")],
         )
 
     @classmethod

@@ -17,6 +17,7 @@ from ..lora_train.config import CHOICES, HELP, LIMITS, TrainConfig
 from ..lora_train.pairs import Pair, make_pair
 from ..lora_train.store import DEFAULT_NAME, Store, TrainedLora
 from ..lora_train.training import Training
+from ..support.progress import Curve
 from .convert import paired, to_pictures, to_report, to_tensor
 from .outputs import report_files
 from .progress import node_progress
@@ -67,9 +68,11 @@ def lora_outputs() -> list[io.Output]:
     return [
         io.LoraModel.Output("lora", tooltip="The style blocks alone. Right in any loader."),
         io.LoraModel.Output("whole_lora", tooltip="All 11 blocks, the reference's content included."),
-        io.Image.Output("loss_plot"),
+        io.Image.Output("loss_plot", tooltip="Each loss over the iterations."),
         io.Image.Output("pairs", tooltip="The pairs that were trained on, and the generated ones that were dropped."),
-        io.String.Output("report"),
+        io.String.Output(
+            "report", tooltip="JSON: the files, the style blocks, the trigger words and the pairs' scores."
+        ),
         io.LossMap.Output("losses", tooltip="The style loss of each iteration."),
     ]
 
@@ -81,6 +84,11 @@ def to_pairs(
     return [
         make_pair(*two, text, config) for two, text in paired(halves, descriptions, "the pairs", "the descriptions")
     ]
+
+
+def host_store(name: str = DEFAULT_NAME) -> Store:
+    output = Path(folder_paths.get_output_directory())
+    return Store(output / "loras" / "sheen", output / "sheen" / "training", name.strip())
 
 
 @dataclass(frozen=True)
@@ -103,8 +111,7 @@ class Job:
         name: str = DEFAULT_NAME,
         **settings: Any,
     ) -> "Job":
-        config, output = TrainConfig(**settings), Path(folder_paths.get_output_directory())
-        store = Store(output / "loras" / "sheen", output / "sheen" / "training", name.strip())
+        config, store = TrainConfig(**settings), host_store(name)
         return cls((model, clip, vae), to_pairs(reference, design, [config.description], config), config, store)
 
     @contextmanager
@@ -121,6 +128,7 @@ def lora_result(
 ) -> io.NodeOutput:
     """Values for `lora_outputs`, then `more`."""
     report = to_report(reports.training_report(trained, candidates))
+    curves = [Curve(int(name[-1]), len(losses), losses).summary() for name, losses in trained.losses.items()]
     return io.NodeOutput(
         trained.style,
         trained.whole,
@@ -129,5 +137,5 @@ def lora_result(
         report,
         {"loss": reports.style_losses(trained)},
         *more,
-        ui={"files": report_files([trained.style_path, trained.whole_path]), "text": [report]},
+        ui={"files": report_files([trained.style_path, trained.whole_path]), "text": [report], "curves": curves},
     )

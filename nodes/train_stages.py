@@ -31,7 +31,10 @@ class TrainStage1(io.ComfyNode):
             description="EmoLoRA's first stage: learns the reference pair.",
             search_aliases=["emolora", "train lora in stages"],
             inputs=[*reference_inputs(), *map(setting, usual), name_input(), *(setting(n, rare=True) for n in rare)],
-            outputs=[*lora_outputs(), TrainingLink.Output("training")],
+            outputs=[
+                *lora_outputs(),
+                TrainingLink.Output("training", tooltip="For Complementary Pairs and Train Stage 2."),
+            ],
             hidden=[io.Hidden.unique_id],
             has_intermediate_output=True,
         )
@@ -58,11 +61,11 @@ class ComplementaryPairs(io.ComfyNode):
             search_aliases=["emolora", "complementary data"],
             inputs=[_training_input(), setting("candidates"), setting("sampling_steps")],
             outputs=[
-                io.Image.Output("styled"),
-                io.Image.Output("plain"),
+                io.Image.Output("styled", tooltip="The kept pictures, in the reference's style."),
+                io.Image.Output("plain", tooltip="Their flat designs."),
                 io.String.Output("descriptions", tooltip="One line for each pair."),
                 io.Image.Output("sheet", tooltip="Every candidate, with its scores."),
-                io.String.Output("report"),
+                io.String.Output("report", tooltip="JSON: each candidate's scores, and whether it was kept."),
             ],
             hidden=[io.Hidden.unique_id],
         )

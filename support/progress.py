@@ -1,10 +1,35 @@
 """Progress through a long job, with the time left."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
 
 import torch
+
+CURVE_POINTS = 80
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A training stage's losses so far, by iteration and then by name."""
+
+    stage: int
+    steps: int
+    losses: Sequence[Mapping[str, float]]
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.losses) == self.steps
+
+    def summary(self) -> dict[str, Any]:
+        """For drawing: each loss as the means of at most CURVE_POINTS equal runs of iterations."""
+        done = len(self.losses)
+        count = min(done, CURVE_POINTS)
+        runs = [self.losses[done * index // count : done * (index + 1) // count] for index in range(count)]
+        means = {name: [fmean(step[name] for step in run) for run in runs] for name in (self.losses[0] if done else ())}
+        return {"stage": self.stage, "done": done, "steps": self.steps, "losses": means}
 
 
 @dataclass(frozen=True)
@@ -14,6 +39,7 @@ class Status:
     seconds_left: float
     latent: torch.Tensor | None
     """Something to show as a preview."""
+    curve: Curve | None = None
 
     def __str__(self) -> str:
         minutes, seconds = divmod(round(self.seconds_left), 60)
@@ -35,7 +61,8 @@ class Progress:
             self._started = time.monotonic()
         self._parts[part] = work
 
-    def advance(self, work: float, label: str, latent: torch.Tensor | None = None) -> None:
+    def advance(self, work: float, label: str, latent: torch.Tensor | None = None, curve: Curve | None = None) -> None:
         self._done += work
         fraction = self._done / max(sum(self._parts.values()), self._done)
-        self._report(Status(label, fraction, (time.monotonic() - self._started) * (1 / fraction - 1), latent))
+        seconds_left = (time.monotonic() - self._started) * (1 / fraction - 1)
+        self._report(Status(label, fraction, seconds_left, latent, curve))

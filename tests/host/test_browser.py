@@ -1,25 +1,11 @@
-"""The templates in ComfyUI's real front end. Set SHEEN_SCREENSHOTS to a folder to keep a picture of each."""
+"""Every template in ComfyUI's real front end, in both node renderers."""
 
 import itertools
-import os
-import re
-import shutil
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
-from shipped import NAMES, read_prompt, read_workflow
+from harness.browser import CHROMIUM, RENDERERS, SCREENSHOTS, front_end
+from shipped import NAMES, read_prompt, read_workflow, shrink
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
-# The front end asks the model hubs for file sizes; a test talks to its own server alone.
-LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-HOSTS_OWN = re.compile("Failed to load resource|Content Security Policy|graph accessed before initialization")
-
-OPEN = """async (name) => {
-    const response = await fetch(`/api/workflow_templates/ComfyUI-Sheen/${name}.json`);
-    await app.loadGraphData(await response.json(), true, true, name);
-    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
-}"""
 MISSING = "app.graph.nodes.filter((node) => !(node.type in LiteGraph.registered_node_types)).map((node) => node.type)"
 # Left, top, right and bottom of each node with its title bar, as drawn.
 BOXES = """() => Object.fromEntries(app.graph.nodes.map((node) => {
@@ -28,32 +14,31 @@ BOXES = """() => Object.fromEntries(app.graph.nodes.map((node) => {
     const [width, height] = element ? [element.offsetWidth, element.offsetHeight] : [node.size[0], node.size[1] + 30];
     return [`${node.id} ${node.title}`, [x, y, x + width, y + height]];
 }))"""
+WITHOUT_RESULT = """app.graph.nodes.filter((node) =>
+    node.constructor.nodeData?.output_node && !app.nodeOutputs[node.id]
+    || node.widgets?.some((widget) => widget.element?.querySelector(".sheen-results > .sheen-hint"))
+).map((node) => node.title)"""
+MODEL_LOADERS = {"CheckpointLoaderSimple", "UNETLoader"}
+MODEL_FREE = [name for name in NAMES if not MODEL_LOADERS & {item["class_type"] for item in read_prompt(name).values()}]
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on PATH")
 
 
 @pytest.fixture(scope="module")
-def page(server):
-    server.post("/settings", json={"Comfy.TutorialCompleted": True})
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=LOOPBACK_ONLY)
-        page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.goto(server.url)
-        page.wait_for_function("window.app?.extensionManager?.workflow?.activeWorkflow", timeout=120_000)
-        yield page
-        browser.close()
+def browser(server):
+    with front_end(server) as opened:
+        yield opened
 
 
-@pytest.fixture(scope="module", params=["canvas", "vue"])
-def renderer(request, page):
-    page.evaluate("(on) => app.extensionManager.setting.set('Comfy.VueNodes.Enabled', on)", request.param == "vue")
+@pytest.fixture(scope="module")
+def object_info(server):
+    return server.get("/object_info").json()
+
+
+@pytest.fixture(scope="module", params=RENDERERS)
+def renderer(request, browser):
+    browser.use(request.param)
     return request.param
-
-
-def our_errors(page):
-    """Every uncaught exception and console error, but those that the bare front end logs too."""
-    logged = [f"{item.text} {item.location['url']}" for item in page.console_messages() if item.type == "error"]
-    return [*page.page_errors(), *(text for text in logged if "sheen" in text.lower() or not HOSTS_OWN.search(text))]
 
 
 def overlap(a, b):
@@ -65,26 +50,28 @@ def inside(box, group):
     return x <= box[0] and y <= box[1] and box[2] <= x + width and box[3] <= y + height
 
 
-def keep_screenshot(page, name, renderer):
-    if folder := os.environ.get("SHEEN_SCREENSHOTS"):
-        groups = [group["bounding"] for group in read_workflow(name)["groups"]]
-        width, height = groups[-1][0] + groups[-1][2], max(group[3] for group in groups)
-        page.set_viewport_size({"width": int(0.7 * width) + 200, "height": int(0.7 * height) + 300})
-        page.wait_for_timeout(1500)
-        page.screenshot(path=Path(folder) / f"{name}.{renderer}.png")
+def whole_view(groups):
+    bounds = [group["bounding"] for group in groups]
+    width, height = bounds[-1][0] + bounds[-1][2], max(box[3] for box in bounds)
+    return {"width": int(0.7 * width) + 200, "height": int(0.7 * height) + 200}
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_template_opens_tidy_and_equals_its_api_twin(page, renderer, name):
-    page.evaluate(OPEN, name)
-    keep_screenshot(page, name, renderer)
-    assert page.evaluate(MISSING) == []
-    assert page.evaluate("async () => JSON.parse(JSON.stringify((await app.graphToPrompt()).output))") == read_prompt(
-        name
-    )
-    assert our_errors(page) == []
+def test_a_template_opens_tidy_equals_its_api_twin_and_runs_if_it_needs_no_model(browser, object_info, renderer, name):
+    workflow = read_workflow(name)
+    browser.open(workflow)
+    assert browser.page.evaluate(MISSING) == []
+    assert browser.prompt() == read_prompt(name)
+    # Once is enough to run it, and the Vue renderer is the one whose nodes grow with what they show.
+    if name in MODEL_FREE and (renderer == "vue" or SCREENSHOTS):
+        if not SCREENSHOTS:
+            browser.set_values(shrink(read_prompt(name), object_info))
+        browser.run()
+        assert browser.page.evaluate(WITHOUT_RESULT) == []
+    browser.screenshot(name, whole_view(workflow["groups"]))
+    assert browser.errors() == []
 
-    boxes, groups = page.evaluate(BOXES), read_workflow(name)["groups"]
-    assert page.locator(".lg-node").count() == (len(boxes) if renderer == "vue" else 0)
+    boxes = browser.page.evaluate(BOXES)
+    assert browser.page.locator(".lg-node").count() == (len(boxes) if renderer == "vue" else 0)
     assert [(a, b) for a, b in itertools.combinations(boxes, 2) if overlap(boxes[a], boxes[b])] == []
-    assert [title for title, box in boxes.items() if not any(inside(box, group) for group in groups)] == []
+    assert [title for title, box in boxes.items() if not any(inside(box, group) for group in workflow["groups"])] == []

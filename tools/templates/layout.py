@@ -13,6 +13,8 @@ WIDGET = 28
 TEXT_BOX = 80
 FOOT = 30
 NOTE_LINE, NOTE_LETTER = 17, 5.6
+# The panels that web/sheen.js adds.
+RESULTS, TOGGLES, CURVE, HEATMAP = 120, 80, 190, 280
 
 GAP = 30
 COLUMN_GAP = 50
@@ -68,7 +70,14 @@ def _height(node: Node, width: int) -> float:
         for item in node.schema.widgets
     )
     shown = 0.8 * width if node.shows_picture else 2 * TEXT_BOX * (node.type == "PreviewAny")
-    return SLOT * slots + widgets + shown + FOOT
+    return SLOT * slots + widgets + shown + _panels_height(node) + FOOT
+
+
+def _panels_height(node: Node) -> int:
+    if node.type == "SheenBlockSimilarity":
+        return HEATMAP
+    has_toggles = node.type in ("SheenLoadLoRA", "SheenApplyLoRA", "SheenSaveLoRA")
+    return RESULTS * node.schema.shows_results + TOGGLES * has_toggles + CURVE * node.type.startswith("SheenTrain")
 
 
 def _note_height(text: str, width: int) -> float:

@@ -4,6 +4,8 @@ from functools import cache
 
 from PIL import Image
 from sheen.imaging.filters import to_bytes
+from sheen.imaging.flatten import flatten
+from sheen.imaging.reference import prepare_reference
 from sheen.imaging.samples import (
     sample_badge,
     sample_design,
@@ -13,6 +15,8 @@ from sheen.imaging.samples import (
     sample_sketch,
 )
 from sheen.imaging.types import Picture
+from sheen.preview.material import learn_material
+from sheen.preview.render import instant_preview
 
 PHOTO, LOGO, SKETCH = "sheen_sample_embroidery.jpg", "sheen_sample_logo.png", "sheen_sample_sketch.png"
 GARMENT, SEQUINS, BADGE = "sheen_sample_garment.jpg", "sheen_sample_sequins.jpg", "sheen_sample_badge.png"
@@ -24,3 +28,23 @@ SAMPLES = {PHOTO: photo, LOGO: logo, SKETCH: sketch, GARMENT: garment, SEQUINS: 
 
 def to_image(picture: Picture) -> Image.Image:
     return Image.fromarray(to_bytes(picture))
+
+
+@cache
+def flat() -> Picture:
+    """What `photo` depicts, in the same place: the two are a pair."""
+    return flatten(photo())
+
+
+FLAT = "sheen_sample_flat.png"
+SAMPLES[FLAT] = flat
+
+
+@cache
+def result() -> Picture:
+    """`logo` in the embroidery of `photo`."""
+    return instant_preview(learn_material(*prepare_reference(photo())), logo())[0]
+
+
+RESULT = "sheen_sample_result.jpg"
+SAMPLES[RESULT] = result

@@ -44,6 +44,7 @@ class Schema:
     title: str
     inputs: tuple[Input, ...] = ()
     outputs: tuple[Output, ...] = ()
+    shows_results: bool = False
 
     @property
     def sockets(self) -> list[Input]:
@@ -61,7 +62,8 @@ def read_schema(info: dict[str, Any]) -> Schema:
         for name in info["input_order"].get(section, [])
     ]
     outputs = map(Output, info["output_name"], info["output"])
-    return Schema(info["display_name"] or info["name"], tuple(inputs), tuple(outputs))
+    shows_results = info["name"].startswith("Sheen") and (info["output_node"] or info["has_intermediate_output"])
+    return Schema(info["display_name"] or info["name"], tuple(inputs), tuple(outputs), bool(shows_results))
 
 
 def _read_input(name: str, optional: bool, kind: str | list[str], options: dict[str, Any] | None = None) -> Input:

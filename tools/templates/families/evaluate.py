@@ -23,14 +23,14 @@ def evaluate(graph: Graph) -> None:
         2. Choose the **Embroidery photo** whose style it should have, and the **Logo** that it should depict.
         3. Press **Run**. The table is also saved as CSV in output/sheen/scores.
 
-        The sample result is not an embroidery of the sample logo, so expect poor scores for content.
+        The sample result is an Instant Preview of the sample logo.
 
         **auto** needs no download. For EmoLoRA's own table, set **metrics** to **embroidery**, which fetches VGG16.
         For many results, use the node **Evaluate Folders**.
     """
     graph.group("Start here", 400, for_user=True)
     graph.note("How to use this", instructions)
-    result = graph.add("LoadImage", "Result", image=samples.PHOTO)
+    result = graph.add("LoadImage", "Result", image=samples.RESULT)
     graph.group("What to compare it with", for_user=True)
     photo = graph.add("LoadImage", "Embroidery photo", image=samples.PHOTO)
     logo = graph.add("LoadImage", "Logo", image=samples.LOGO)
@@ -73,7 +73,7 @@ TEMPLATES = [
         "evaluate",
         evaluate,
         lambda: diagram(
-            {"result": "your\nresult", "photo": samples.photo(), "logo": samples.logo()}, "A table of scores"
+            {"result": samples.result(), "photo": samples.photo(), "logo": samples.logo()}, "A table of scores"
         ),
     ),
     Template(

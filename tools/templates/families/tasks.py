@@ -50,7 +50,7 @@ def _learn(graph: Graph, checkpoint: Node, task: str, **pictures: Node) -> Node:
 def artwork(source: str, graph: Graph) -> None:
     checkpoint = start(graph, ARTWORK[source])
     graph.group("Your pictures", for_user=True)
-    photo = graph.add("LoadImage", "Photo", image=samples.LOGO)
+    photo = graph.add("LoadImage", "Photo", image=samples.FLAT)
     styled = graph.add("LoadImage", "Artwork", image=samples.PHOTO)
     if source == "photo":
         graph.column()
@@ -131,7 +131,7 @@ def appearance_transfer(graph: Graph) -> None:
 
 
 def _pair_and(label: str, words: str, result: str):
-    return lambda: diagram({"photo": samples.logo(), "its artwork": samples.photo(), label: words}, result)
+    return lambda: diagram({"photo": samples.flat(), "its artwork": samples.photo(), label: words}, result)
 
 
 TEMPLATES = [

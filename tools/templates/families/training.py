@@ -36,6 +36,7 @@ HEATMAP = """
     2. Press **Run**.
 
     The blocks that see the photo and its flat design as least alike hold the style. \
+Click rows of **Block Similarity** to choose others; running again is then quick. \
 Copy or wire **blocks** into a trainer or a LoRA loader.
 """
 
@@ -83,7 +84,6 @@ def train_in_stages(graph: Graph) -> None:
     stage2 = graph.add("SheenTrainStage2", training=stage1["training"], **chosen)
     graph.group("Result", WIDE, for_user=True)
     graph.add("PreviewImage", "Losses", images=stage2["loss_plot"])
-    graph.add("PreviewAny", "Report, with the saved files", source=stage2["report"])
 
 
 def block_heatmap(graph: Graph) -> None:
@@ -93,7 +93,7 @@ def block_heatmap(graph: Graph) -> None:
     design = graph.add("SheenFlatten", image=reference)[0]
     graph.add("PreviewImage", "Embroidery", images=reference)
     graph.add("PreviewImage", "Its flat design", images=design)
-    graph.group("Compare")
+    graph.group("Compare and choose", 380, for_user=True)
     similarity = graph.add("SheenBlockSimilarity", **models(checkpoint), styled=reference, plain=design)
     save(graph, "Heatmap", similarity["heatmap"], "block_heatmap")
     graph.add("PreviewAny", "Style blocks", source=similarity["blocks"])

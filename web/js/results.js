@@ -1,0 +1,63 @@
+// What a node returned in `ui`: its score, links to its files, and its prompts or reports.
+import { api } from "../../../scripts/api.js";
+import { addPanel, element, hint } from "./panel.js";
+
+const SHOWN_ELSEWHERE = ["images", "animated", "files", "score", "text", "curves"];
+
+const isObject = (value) => value !== null && typeof value === "object";
+const isFlat = (value) => !isObject(value) || !Object.values(value).some(isObject);
+const spaced = (key) => key.replaceAll("_", " ");
+
+function wording(value) {
+  if (Array.isArray(value)) return value.map(wording).join(", ");
+  if (isObject(value)) return wording(Object.entries(value).map(([key, item]) => `${spaced(key)} ${wording(item)}`));
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return `${Number(Math.abs(value) < 10 ? value.toPrecision(4) : value.toFixed(2))}`;
+  return value ?? "none";
+}
+
+/** The entries of a report that fit on a line. */
+function facts(report) {
+  if (Array.isArray(report)) return report.filter(isObject).flatMap(facts);
+  const brief = Object.entries(report).filter(([, value]) => isFlat(value) && wording(value) !== "");
+  const rows = brief.flatMap(([key, value]) => [element("dt", {}, spaced(key)), element("dd", {}, wording(value))]);
+  return [element("dl", {}, ...rows)];
+}
+
+function reportIn(text) {
+  try {
+    const parsed = JSON.parse(text);
+    return isObject(parsed) ? parsed : null;
+  } catch {
+    return null;
+  }
+}
+
+function textParts(text) {
+  const report = reportIn(text);
+  if (!report) return [element("p", {}, text)];
+  return [...facts(report), element("details", {}, element("summary", {}, "Full report"), element("pre", {}, text))];
+}
+
+function link({ filename, subfolder, type }) {
+  const href = api.apiURL(`/view?${new URLSearchParams({ filename, subfolder, type })}`);
+  return element("a", { href, download: filename, title: `Download ${type}/${subfolder}/${filename}` }, filename);
+}
+
+export function addResults(node) {
+  function show(ui) {
+    const reports = Object.entries(ui).filter(([key]) => !SHOWN_ELSEWHERE.includes(key));
+    panel.replaceChildren(
+      ...(ui.score ? [element("strong", { title: "Score" }, wording(ui.score))] : []),
+      element("nav", {}, ...(ui.files ?? []).map(link)),
+      ...reports.flatMap(([, values]) => facts(values)),
+      ...(ui.text ?? []).flatMap(textParts),
+    );
+  }
+
+  const panel = addPanel(node, "results", { height: 100, grows: true, show });
+  // Once it has the focus, the wheel scrolls the panel and does not zoom the canvas.
+  panel.tabIndex = 0;
+  panel.dataset.captureWheel = "true";
+  panel.append(hint("Results appear here after a run."));
+}
