@@ -48,7 +48,7 @@ def _drawing_outputs() -> list[Any]:
 def _drawn(patterns: Sequence[Pattern], config: DrawingConfig) -> io.NodeOutput:
     pictures, masks = zip(*(draw_pattern(pattern, config) for pattern in patterns), strict=True)
     report = to_report([quote.summarise(pattern) for pattern in patterns])
-    return io.NodeOutput(patterns, to_batch(pictures), to_batch(masks, 0), report)
+    return io.NodeOutput(patterns, to_batch(pictures), to_batch(masks, 0), report, ui={"text": [report]})
 
 
 def _saving_inputs() -> list[Any]:
@@ -67,6 +67,7 @@ class StitchPlan(io.ComfyNode):
             category=CATEGORY,
             description="Digitises a design into fill, satin and running stitch, and draws the result as thread.",
             search_aliases=["digitize", "auto digitizing", "satin", "tatami", "stitch count", "machine embroidery"],
+            has_intermediate_output=True,
             inputs=[
                 ArtworkType.Input("artwork", tooltip="From Thread Palette."),
                 *config_inputs(StitchConfig, HELP, LIMITS, common=["width_mm", "hoop", "border_mm"]),
@@ -91,6 +92,7 @@ class LoadMachineFile(io.ComfyNode):
             category=CATEGORY,
             description="Draws a DST, PES, JEF, EXP or other machine file as thread, for a style reference or a proof.",
             search_aliases=["dst viewer", "open pes", "render embroidery file", "jef", "convert"],
+            has_intermediate_output=True,
             inputs=[
                 io.String.Input("file", default="", tooltip="Its name in ComfyUI's input folder."),
                 io.String.Input(

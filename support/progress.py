@@ -1,12 +1,15 @@
 """Progress through a long job, with the time left."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
+if TYPE_CHECKING:  # every command reports progress, and not all need PyTorch
+    import torch
 
 CURVE_POINTS = 80
 

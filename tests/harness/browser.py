@@ -19,8 +19,14 @@ SETTINGS = {"Comfy.TutorialCompleted": True, "Comfy.Minimap.Visible": False, "Co
 HOSTS_OWN = re.compile("Failed to load resource|Content Security Policy|graph accessed before initialization")
 
 FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
-# Always into one tab, since every open tab slows the next load.
-OPEN = "async (workflow) => { await app.loadGraphData(workflow, true, true, app.extensionManager.workflow.activeWorkflow) }"  # noqa: E501
+# Always into one tab, since every open tab slows the next load. Uncleaned, it would show the last graph's results.
+OPEN = """async (workflow) => {
+    app.clean();
+    await new Promise(requestAnimationFrame);
+    await app.loadGraphData(workflow, true, true, app.extensionManager.workflow.activeWorkflow);
+    Object.assign(app.canvas.ds, workflow.extra?.ds); // or the tab would keep its own view
+    app.canvas.setDirty(true, true);
+}"""
 SET_VALUES = """(prompt) => {
     for (const [id, { inputs }] of Object.entries(prompt))
         for (const widget of app.graph.getNodeById(id).widgets ?? [])

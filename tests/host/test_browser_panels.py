@@ -25,9 +25,8 @@ PICTURES = {
 MARKUP = '<img src=x onerror="window.injected=1"><b>fox</b>'
 
 # The nodes from 10 up stand in a row in view, and the others out of it.
-BUILD = """async (prompt) => {
-    await app.loadGraphData({ version: 0.4, last_node_id: 0, last_link_id: 0, nodes: [], links: [] }, true, true,
-        app.extensionManager.workflow.activeWorkflow);
+BUILD = """(prompt) => {
+    app.clean();
     for (const [id, { class_type }] of Object.entries(prompt)) {
         const node = Object.assign(LiteGraph.createNode(class_type), { id });
         node.pos = id < 10 ? [-900, 0] : [90 + 370 * (id - 10), 150];
@@ -138,7 +137,6 @@ def test_a_click_on_the_heatmap_drives_the_output_and_survives_a_reload(browser,
     rows.nth(suggested[0] - 1).click()
     rows.nth(extra - 1).click()
     chosen, saved = sorted([*suggested[1:], extra]), browser.save()
-    browser.open(saved | {"nodes": [], "links": []})
     browser.open(saved)
     expect_pressed(rows, chosen)
     expect(rows.locator("i[title]")).to_have_count(110)

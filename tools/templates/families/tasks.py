@@ -44,7 +44,7 @@ def _learn(graph: Graph, checkpoint: Node, task: str, **pictures: Node) -> Node:
     graph.group("Learn the style")
     whole = {name: prepare(graph, "SheenPrepareReference", loader, cut_out=False) for name, loader in pictures.items()}
     graph.column()
-    return graph.add("SheenTrainEmoLoRA", **models(checkpoint), **whole, task=task, blocks="auto")
+    return graph.add("SheenTrainEmoLoRA", **models(checkpoint), **whole, task=task, blocks="auto", name=task)
 
 
 def artwork(source: str, graph: Graph) -> None:
@@ -59,7 +59,10 @@ def artwork(source: str, graph: Graph) -> None:
     graph.group("Your subject", for_user=True)
     sweep = graph.add("SheenTimestepSweep") if source == "sweep" else None
     timestep = {"timestep": sweep["timestep"]} if sweep else {}
-    switch = graph.add("SheenStyleSwitch", model=checkpoint["MODEL"], clip=checkpoint["CLIP"], lora=lora, **timestep)
+    subject = {"prompt": "a sailing boat"} if source == "photo" else {}
+    switch = graph.add(
+        "SheenStyleSwitch", model=checkpoint["MODEL"], clip=checkpoint["CLIP"], lora=lora, **timestep, **subject
+    )
     graph.group("Paint", NARROW)
     prompts = {"positive": switch["positive"], "negative": encode(graph, "Negative", checkpoint, NEGATIVE_PROMPT)}
     if source == "photo":
@@ -98,7 +101,7 @@ def _guide(graph: Graph, inputs: dict[str, Link], edges: Link) -> dict[str, Link
 
 def sketch_to_color(graph: Graph) -> None:
     pictures = ("Colour reference", "Sketch", samples.SKETCH)
-    checkpoint, inputs, reference, sketch = _start_with_edges(graph, SKETCH_NOTE, *pictures, "a drawing")
+    checkpoint, inputs, reference, sketch = _start_with_edges(graph, SKETCH_NOTE, *pictures, "an apple")
     lora = _learn(graph, checkpoint, "sketch", reference=reference)["lora"]
     graph.group("Colour the sketch")
     model = graph.add("SheenApplyLoRA", model=checkpoint["MODEL"], lora=lora, blocks="all")[0]
@@ -111,7 +114,7 @@ def sketch_to_color(graph: Graph) -> None:
 
 def appearance_transfer(graph: Graph) -> None:
     pictures = ("Appearance reference", "Structure picture", samples.LOGO)
-    checkpoint, inputs, reference, new = _start_with_edges(graph, APPEARANCE_NOTE, *pictures, "a photo of a badge")
+    checkpoint, inputs, reference, new = _start_with_edges(graph, APPEARANCE_NOTE, *pictures, "a sailing boat")
     trained = _learn(graph, checkpoint, "appearance", reference=reference)
     graph.group("Keep the structure")
     structure = prepare(graph, "SheenPrepareDesign", new)
