@@ -86,7 +86,7 @@ def _opaque(picture: Picture, transparency: Mask | None, size: int) -> Picture:
 
 def _dark_on_light(picture: Picture) -> Picture:
     """Ink is the minority: it pulls a pixel further from its surroundings than paper does."""
-    tone = grey(picture)
+    tone = shrink(grey(picture), _JUDGED_AT)
     contrast = tone - blur(tone, max(tone.shape) / 50)
     return 1 - picture if (contrast**3).sum() > 0 else picture
 
@@ -109,7 +109,9 @@ def _is_line_work(picture: Picture) -> bool:
 
 
 def _paper(picture: Picture, widest_mark: float) -> Picture:
-    return np.maximum(blur(_under_marks(picture, widest_mark), max(picture.shape) / 100), 1e-3)
+    """It varies slowly, and the filters' cost grows with the cube of the side, so it is found on a small copy."""
+    small = shrink(picture, _JUDGED_AT)
+    return np.maximum(resize(blur(_under_marks(small, widest_mark), max(small.shape) / 100), picture.shape), 1e-3)
 
 
 def _on_clean_paper(picture: Picture) -> Picture:
