@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..imaging.files import read_picture
+from ..imaging.files import MAX_PIXELS, read_picture
 from ..support.errors import SheenError
 from ..support.tables import read_text
 from .catalog import Metric, needs
@@ -117,6 +117,8 @@ def _stored_shape(file: Path) -> tuple[int, ...]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
             with Image.open(file) as image:
+                if image.width * image.height > MAX_PIXELS:
+                    raise Image.DecompressionBombError
                 return image.size[::-1]
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         return read_picture(file)[0].shape[:2]  # which says what is wrong

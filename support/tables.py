@@ -37,14 +37,24 @@ def read_table(path: str | Path) -> list[list[str]]:
     text = read_text(path)
     declared = re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE)
     try:
-        rows = [[_unguard(cell) for cell in row] for row in _rows(text, declared[1] if declared else _separator(text))]
+        rows = _within_limit(
+            islice(_rows(text, declared[1] if declared else _separator(text)), bool(declared), None), path
+        )
     except csv.Error as error:
         raise SheenError(f"Cannot read {path} as a table: {error}. Check that its quotes are closed.") from error
-    rows = rows[bool(declared) :]
     width = max(map(len, rows), default=0)
-    if width * len(rows) > MAX_CELLS:
-        raise SheenError(f"{path} has more than {MAX_CELLS:,} cells.")
-    return [row + [""] * (width - len(row)) for row in rows]
+    return [[*map(_unguard, row), *[""] * (width - len(row))] for row in rows]
+
+
+def _within_limit(rows: Iterable[list[str]], path: str | Path) -> list[list[str]]:
+    """Stops at the first row that passes the limit. A blank row counts as a cell."""
+    kept, width = [], 1
+    for row in rows:
+        kept.append(row)
+        width = max(width, len(row))
+        if width * len(kept) > MAX_CELLS:
+            raise SheenError(f"{path} has more than {MAX_CELLS:,} cells.")
+    return kept
 
 
 def read_text(path: str | Path) -> str:
@@ -64,7 +74,6 @@ def read_text(path: str | Path) -> str:
 
 
 def _rows(text: str, separator: str) -> Iterable[list[str]]:
-
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
 
 
