@@ -1,8 +1,10 @@
 """What pip, ComfyUI-Manager and the registry install, and the commands that set a checkout up."""
 
 import ast
+import functools
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,12 +13,17 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from sheen.metrics.catalog import METRICS, TABLES
+from sheen.painterly.studio.tracer.meshes import FORMATS
+from sheen.support.errors import SheenError
+from sheen.support.libraries import require
 
 tomllib = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
 
 ROOT = Path(__file__).resolve().parent.parent
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 NOT_SHIPPED = ("tests", "tools", "benchmarks", "build", "dist")
+IMPORT_NAMES = {"Pillow": "PIL", "opencv-python-headless": "cv2"}
 
 
 def shipped_modules():
@@ -75,21 +82,110 @@ def test_the_command_runs_from_the_wheel(wheel, tmp_path):
     assert b"embroider" in done.stdout
 
 
+@functools.cache
+def syntax(module):
+    return list(ast.walk(ast.parse(module.read_text(encoding="utf-8"))))
+
+
+def imported(module):
+    """Top-level names, including those that `require` and `LazyModule` import later."""
+    names = set()
+    for node in syntax(module):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names.add(node.module)
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("require", "LazyModule"):
+            names |= {first.value for first in node.args[:1] if isinstance(first, ast.Constant)}
+    return {name.partition(".")[0] for name in names}
+
+
+def test_the_dependencies_are_what_the_code_imports():
+    def modules(lines):
+        names = [Requirement(line).name for line in lines]
+        return {IMPORT_NAMES.get(name, name.replace("-", "_")) for name in names}
+
+    project, used = PYPROJECT["project"], set().union(*map(imported, shipped_modules()))
+    extras = [line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines]
+    host = PYPROJECT["tool"]["importlinter"]["contracts"][1]["forbidden_modules"]
+    others = {*sys.stdlib_module_names, *host, "drjit"}  # Mitsuba brings the Dr.Jit that fits it
+    assert used - others == modules(project["dependencies"] + extras)
+
+
 def test_shipped_code_keeps_the_registrys_rules():
-    """No eval, no exec, and no subprocess through which pip could run."""
-    for module in shipped_modules():
-        nodes = list(ast.walk(ast.parse(module.read_text(encoding="utf-8"))))
+    """No eval or exec, and no process but the mesh renderer, which never sees pip."""
+    for module in [*shipped_modules(), *(ROOT / "examples").glob("*.py")]:
+        nodes = syntax(module)
         assert not {node.id for node in nodes if isinstance(node, ast.Name)} & {"eval", "exec"}, module
-        assert "pip" not in [node.value for node in nodes if isinstance(node, ast.Constant)], module
+        assert not {node.attr for node in nodes if isinstance(node, ast.Attribute)} & {"system", "popen"}, module
+        assert "pip" not in imported(module), module
+        if "subprocess" in imported(module):
+            assert module == ROOT / "painterly" / "studio" / "renderer.py"
+            assert not re.search(r"\bpip\b", module.read_text(encoding="utf-8").partition("def start_renderer")[2])
+
+
+@pytest.mark.parametrize(
+    ("source", "ending"),
+    [
+        ("import absent_too", "-m pip install one two"),
+        ("raise OSError('no DLL')", "-m pip install two --force-reinstall --no-deps"),
+    ],
+)
+def test_a_missing_or_broken_library_names_the_python_to_install_into(tmp_path, monkeypatch, source, ending):
+    (tmp_path / "two.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "executable", "C:/Comfy UI/python.exe")
+    with pytest.raises(SheenError, match=f'"C:/Comfy UI/python.exe"( -s)? {ending}$'):
+        require("two", "one two")
+
+
+def write_wheel(folder, name, version, needs=None):
+    stem = f"{name.replace('-', '_')}-{version}"
+    about = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n" + (f"Requires-Dist: {needs}\n" * bool(needs))
+    files = {"METADATA": about, "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n", "RECORD": ""}
+    with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as archive:
+        for file, text in files.items():
+            archive.writestr(f"{stem}.dist-info/{file}", text)
+
+
+def test_the_installer_takes_an_older_release_rather_than_move_the_hosts(tools, tmp_path, monkeypatch):
+    for release in (("arrays", "1"), ("arrays", "2"), ("vision", "4", "arrays"), ("vision", "5", "arrays>=2")):
+        write_wheel(tmp_path, *release)
+    for name, value in {"NO_INDEX": "1", "FIND_LINKS": tmp_path.as_uri(), "TARGET": tmp_path / "site"}.items():
+        monkeypatch.setenv(f"PIP_{name}", str(value))
+    assert tools("install").install(["vision"], {"arrays": "1"}) == 0
+    assert sorted(path.stem for path in (tmp_path / "site").iterdir()) == ["arrays-1", "vision-4"]
+
+
+def test_the_installer_keeps_whichever_opencv_is_there(tools):
+    wanted, missing = ["opencv-python-headless", "Pillow", "shapely"], tools("install").missing
+    assert missing(wanted, ["opencv-contrib-python", "pillow"]) == ["shapely"]
+    assert missing(wanted, ["pillow"]) == ["opencv-python-headless", "shapely"]
+
+
+def test_the_runner_knows_every_mesh_format_and_every_metric_with_a_network(tools):
+    run = tools("run")
+    assert run.MESHES == FORMATS
+    for name in (*METRICS, *TABLES):
+        networks = [item for item in TABLES.get(name, [name]) if METRICS[item].pretrained]
+        expected = {"dreamsim" if item.startswith("dreamsim") else "metrics" for item in networks}
+        assert set(run.extras_for(["score", "a.png", "-m", name])) == expected
 
 
 @pytest.mark.parametrize(
     ("command", "extras"),
     [
         ("train photo.jpg", ["diffusers"]),
+        ("train --help", []),
+        ("train-controlnet set -o run", ["diffusers"]),
         ("embroider a.jpg b.png --checkpoint sdxl.safetensors", ["diffusers"]),
-        ("embroider a.jpg b.png --checkpoint=sdxl.safetensors", ["diffusers"]),
+        ("embroider a.jpg b.png --check=sdxl.safetensors", ["diffusers"]),
         ("embroider train b.png", []),
+        ("dataset meshes -o set", ["dataset"]),
+        ("paint cow.OBJ -o cow.png", ["dataset"]),
+        ("paint cow.png -o painted.png", []),
+        ("score clip -d logo.png", []),
+        ("score a.png --metrics=LPIPS:2,dreamsim-style", ["metrics", "dreamsim"]),
         ("", []),
     ],
 )
@@ -122,3 +218,8 @@ def test_pip_runs_again_only_for_something_new(tools, tmp_path, monkeypatch):
     status[0] = 0
     install(["scipy"], 99)
     assert runs == [".[dev,diffusers]", "av", ".", "."]
+
+
+def test_the_docs_list_every_template():
+    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "templates.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert sorted(listed) == sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
