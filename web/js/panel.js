@@ -27,10 +27,11 @@ export function addPanel(node, name, { height, grows = false, ...events }) {
   frame.style.minHeight = `${height}px`;
   const outer = () => height + 2 * MARGIN;
   const options = { serialize: false, hideInPanel: true, margin: MARGIN, getMinHeight: outer };
-  if (!grows) options.getMaxHeight = outer;
   // A name that is never reused: after an undo, the Vue renderer would keep the old element under an old name.
   const widget = node.addDOMWidget(`sheen-${name}-${++panelsMade}`, "sheen", frame, options);
   widget.serialize = false;
+  // Both renderers share a node's spare height among the widgets that have computeLayoutSize.
+  if (!grows) Object.assign(widget, { computeLayoutSize: undefined, computeSize: () => [0, outer()] });
   panels.set(node, [...panelsOf(node), events]);
   return content;
 }
