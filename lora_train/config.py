@@ -1,12 +1,12 @@
 """Settings of a training. The defaults are the paper's."""
 
-import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..sdxl.backend import PRECISIONS
 from ..sdxl.blocks import EMBROIDERY_BLOCKS, format_blocks, is_auto, parse_blocks
 from ..support.errors import SheenError
+from ..support.settings import check_choices, check_limits
 from .baselines import BASELINES, Baseline
 from .tasks import TASKS, Task
 
@@ -80,13 +80,8 @@ class TrainConfig:
     task: str = "embroidery"
 
     def __post_init__(self) -> None:
-        for name, (low, high) in LIMITS.items():
-            value = getattr(self, name)
-            if not (math.isfinite(value) and low <= value <= high):
-                raise SheenError(f"{name} must be between {low} and {high}, not {value}.")
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise SheenError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        check_limits(self, LIMITS)
+        check_choices(self, CHOICES)
         if self.resolution % 8:
             raise SheenError(f"resolution must be a multiple of 8, not {self.resolution}.")
         if self.baseline:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..support.errors import SheenError
+from ..support.settings import check_limits
 
 LIMITS = {"size": (64, 2048), "edge_tolerance": (0, 16)}
 HELP = {
@@ -25,6 +25,4 @@ class ScoreConfig:
     device: str = "cpu"
 
     def __post_init__(self) -> None:
-        for name, (least, most) in LIMITS.items():
-            if not least <= getattr(self, name) <= most:
-                raise SheenError(f"{name} is {getattr(self, name)}. Give {least} to {most}.")
+        check_limits(self, LIMITS)

@@ -12,6 +12,7 @@ from ..imaging.masks import NEAR_WHITE, Region, erode, grow, opacity
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
+from ..support.settings import check_choices
 from .edges import edge_map
 from .settings import SIZE
 from .silhouette import enclosed
@@ -32,9 +33,7 @@ class ConditionConfig:
     lines: str = BLACK_LINES
 
     def __post_init__(self) -> None:
-        for name, choices in (("kind", KINDS), ("lines", POLARITIES)):
-            if getattr(self, name) not in choices:
-                raise SheenError(f"There is no {name} {getattr(self, name)!r}. Choose from: {', '.join(choices)}.")
+        check_choices(self, {"kind": KINDS, "lines": POLARITIES})
         if not MIN_SIZE <= self.size <= MAX_SIZE or self.size % 8:
             raise SheenError(f"The size is {self.size}. Give a multiple of 8 from {MIN_SIZE} to {MAX_SIZE}.")
 

@@ -51,7 +51,7 @@ def draw_light(condition: Picture, silhouette: Mask, config: LightConfig = Light
     light = light_direction(45 * _AROUND.index(config.direction) + config.turn, config.elevation)
     lines = _on_the_object(relief, light, config, width) & erode(relief.inside, 2 * width)
     if config.cast_shadow:
-        lines |= _outline(_cast_shadow(relief, light) | relief.inside, width) & ~grow(relief.inside, width)
+        lines |= _outline(shadow_on_ground(relief, light) | relief.inside, width) & ~grow(relief.inside, width)
     ink = (grey(median(condition, 14 * width + 1)) < 0.2).astype(np.float32)
     return np.where(lines[..., None], ink[..., None], condition)
 
@@ -69,7 +69,7 @@ def _on_the_object(relief: Relief, light: NDArray, config: LightConfig, width: i
     return lines
 
 
-def _cast_shadow(relief: Relief, light: NDArray) -> Region:
+def shadow_on_ground(relief: Relief, light: NDArray) -> Region:
     """Of the shape, rounded front and back, on a floor under its lowest point. Light from below casts none."""
     if light[1] < -1e-3:
         return np.zeros_like(relief.inside)

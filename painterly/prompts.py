@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..support.errors import SheenError
 from ..support.prompts import article
+from ..support.settings import check_choices
 
 GLOSS_WORDS = ("very matte", "matte", "somewhat matte", "semi-glossy", "somewhat glossy", "glossy", "very glossy")
 """Gloss levels 1 to 7."""
@@ -25,9 +26,7 @@ class GlossPromptConfig:
     template: str = "training"
 
     def __post_init__(self) -> None:
-        for name, choices in (("gloss", GLOSS_WORDS), ("medium", MEDIA), ("template", TEMPLATES)):
-            if getattr(self, name) not in choices:
-                raise SheenError(f"There is no {name} {getattr(self, name)!r}. Choose from: {', '.join(choices)}.")
+        check_choices(self, {"gloss": GLOSS_WORDS, "medium": MEDIA, "template": TEMPLATES})
 
 
 def gloss_prompt(subject: str, config: GlossPromptConfig = GlossPromptConfig()) -> str:

@@ -12,6 +12,7 @@ from ..imaging.masks import composite
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
+from ..support.settings import check_limits
 from .dye import dye, evened
 from .ground import draw_ground, find_ground
 from .material import Material
@@ -45,9 +46,7 @@ class PreviewConfig:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, (least, most) in LIMITS.items():
-            if not least <= getattr(self, name) <= most:
-                raise SheenError(f"The {name.replace('_', ' ')} is {getattr(self, name)}. Give {least:g} to {most:g}.")
+        check_limits(self, LIMITS)
         if self.size and not MIN_SIZE <= self.size <= MAX_SIZE:
             raise SheenError(f"The size is {self.size}. Give {MIN_SIZE} to {MAX_SIZE}, or 0 to keep the design's size.")
 

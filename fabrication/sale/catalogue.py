@@ -10,7 +10,7 @@ from ...imaging.filters import from_bytes
 from ...imaging.types import Picture
 from ...plots.sheet import Cell, draw_sheet, label_font
 from ...support.errors import SheenError
-from .limits import check_limits
+from ...support.settings import check_limits
 
 LIMITS = {"cell_size": (96, 1024)}
 MAX_PAIRS = 400

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ...imaging.types import Mask
 from ...support.errors import SheenError
+from ...support.settings import check_limits
 from .garment import PRODUCTS, Body
-from .limits import check_limits
 
 _STEEPEST = 0.97  # the sine of the angle beyond which the surface continues straight
 

@@ -11,8 +11,8 @@ from ...imaging.filters import length, to_bytes
 from ...imaging.geometry import shrink
 from ...imaging.types import Mask, Picture
 from ...support.errors import SheenError
+from ...support.settings import check_limits
 from .circles import BATCH, SMALLEST_RADIUS, find_circles, rings, spatial
-from .limits import check_limits
 from .sewing import find_cut
 
 LIMITS = {"width_mm": (5, 2000), "smallest_mm": (0.5, 50), "largest_mm": (0.5, 50), "sensitivity": (0, 1)}

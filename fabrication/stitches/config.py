@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...support.errors import SheenError
+from ...support.settings import check_limits
 from ..hoops import AUTO, DEFAULT_WIDTH_MM, MAX_SIDE_MM, MIN_WIDTH_MM, parse_hoop
 
 LIMITS = {
@@ -44,6 +44,4 @@ class StitchConfig:
 
     def __post_init__(self) -> None:
         parse_hoop(self.hoop)
-        for name, (low, high) in LIMITS.items():
-            if not low <= getattr(self, name) <= high:
-                raise SheenError(f"{name} is {getattr(self, name):g}. Give {low:g} to {high:g}.")
+        check_limits(self, LIMITS)

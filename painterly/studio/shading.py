@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...imaging.filters import blur, length
 from ...imaging.types import Mask
 from ..inflate import inflate
-from ..light import _cast_shadow
+from ..light import shadow_on_ground
 from .passes import Passes
 from .stage import ALBEDO, FLOOR_ALBEDO, LAMP, LAMP_SOLID_ANGLE, SPHERE_CENTRE, SPHERE_RADIUS, UP, lamp_axes
 
@@ -30,7 +30,7 @@ def light_sphere(side: int, light: NDArray, roughness: Iterable[float]) -> Passe
 
 def light_silhouette(silhouette: Mask, contours: Mask, light: NDArray, roughness: Iterable[float]) -> Passes:
     relief = inflate(silhouette)
-    shadow = _cast_shadow(relief, light) if relief.height.max() > 2 else np.zeros_like(silhouette)
+    shadow = shadow_on_ground(relief, light) if relief.height.max() > 2 else np.zeros_like(silhouette)
     return _lit(silhouette, relief.normals, blur(shadow, len(silhouette) / 90), contours, light, roughness)
 
 

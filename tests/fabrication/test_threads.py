@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sheen.fabrication.charts import load_chart
-from sheen.fabrication.threads import Thread, ciede2000, match_threads
+from sheen.fabrication.threads import Thread, match_threads
+from sheen.imaging.difference import ciede2000
 from sheen.support.errors import SheenError
 from skimage.color import deltaE_ciede2000, rgb2lab
 

@@ -142,7 +142,7 @@ def test_a_design_of_noise_is_sewn_all_over(threads):
 
 
 def test_bad_input_is_named(threads):
-    with pytest.raises(SheenError, match="stitch scale is 9"):
+    with pytest.raises(SheenError, match="stitch_scale is 9"):
         PreviewConfig(stitch_scale=9)
     for mask, message in ((np.zeros((64, 64)), "region 1 is empty"), (np.ones((64, 64)), "region 1 is 64 × 64")):
         with pytest.raises(SheenError, match=message):

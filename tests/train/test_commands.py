@@ -59,7 +59,7 @@ def test_train_then_embroider_without_training_again(sheen, tmp_path):
     ("words", "message"),
     [
         ("train missing.jpg", "Cannot read missing.jpg"),
-        ("train photo.jpg --rank 0", "rank must be between"),
+        ("train photo.jpg --rank 0", "rank is 0"),
         ("train photo.jpg --checkpoint nowhere.safetensors", "There is no file"),
         ("embroider photo.jpg logo.png -o out.xyz", "Cannot write a picture as .xyz"),
         ("embroider photo.jpg logo.png -o logo.png", "would replace one of the inputs"),

@@ -1,0 +1,17 @@
+"""Checks on the fields of a config dataclass."""
+
+from collections.abc import Collection, Mapping
+
+from .errors import SheenError
+
+
+def check_limits(config: object, limits: Mapping[str, tuple[float, float]]) -> None:
+    for name, (low, high) in limits.items():
+        if not low <= getattr(config, name) <= high:
+            raise SheenError(f"{name} is {getattr(config, name)}. Give {low} to {high}.")
+
+
+def check_choices(config: object, choices: Mapping[str, Collection[str]]) -> None:
+    for name, allowed in choices.items():
+        if getattr(config, name) not in allowed:
+            raise SheenError(f"There is no {name} {getattr(config, name)!r}. Choose from: {', '.join(allowed)}.")
