@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ...imaging.filters import blur, length, steepness
 from ...imaging.masks import erode
 from ...support.errors import SheenError
+from ...support.libraries import how_to_install
 from . import stage
 from .passes import Passes
 from .tracer.meshes import FORMATS
@@ -72,9 +73,7 @@ class Renderer:
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             raise SheenError(f"The renderer crashed on {mesh} ({self._last_words()}).") from error
         if outcome == "missing":
-            raise SheenError(
-                f"Meshes need Mitsuba and trimesh ({answer}). Install them with: pip install mitsuba trimesh"
-            )
+            raise SheenError(f"Meshes need the dataset extra ({answer}). {how_to_install('mitsuba trimesh')}")
         if outcome == "failed":
             raise SheenError(f"Cannot use {mesh}: {answer}.")
         return answer

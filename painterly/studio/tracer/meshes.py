@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,16 +41,34 @@ def _corners(path: Path) -> NDArray:
     """Triangles × 3 × 3, with every part of a scene in its place."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB. Decimate it first")
-    scene = _parse(path.read_bytes(), path.suffix.lower()[1:])
+    content, kind = path.read_bytes(), path.suffix.lower()[1:]
+    _check_count(_fewest_triangles(content, kind))
+    scene = _parse(content, kind)
     placed = [(matrix, scene.geometry[name]) for matrix, name in map(scene.graph.get, scene.graph.nodes_geometry)]
     placed = [(matrix, part) for matrix, part in placed if len(getattr(part, "faces", ()))]
     if not placed:
         raise ValueError("it holds no faces")
-    if sum(len(part.faces) for _, part in placed) > MAX_TRIANGLES:
-        raise ValueError(f"it has more than {MAX_TRIANGLES:,} triangles. Decimate it first")
+    _check_count(sum(len(part.faces) for _, part in placed))
     if any(part.vertices.shape[1] != 3 or part.faces.max() >= len(part.vertices) for _, part in placed):
         raise ValueError("its faces use vertices that are missing or incomplete")
     return np.concatenate([(part.vertices @ matrix[:3, :3].T + matrix[:3, 3])[part.faces] for matrix, part in placed])
+
+
+def _check_count(triangles: int) -> None:
+    if triangles > MAX_TRIANGLES:
+        raise ValueError(f"it has more than {MAX_TRIANGLES:,} triangles. Decimate it first")
+
+
+def _fewest_triangles(content: bytes, kind: str) -> int:
+    """Without parsing, which is slow for all but GLB."""
+    if kind == "obj":
+        faces = re.finditer(rb"^[ \t]*f[ \t]([^#\r\n]*)", content, re.MULTILINE)
+        return sum(len(face[1].split()) - 2 for face in islice(faces, MAX_TRIANGLES + 1))
+    if kind == "stl":
+        declared = int.from_bytes(content[80:84], "little")
+        return declared if len(content) == 84 + 50 * declared else content.count(b"endfacet")
+    faces_line = kind == "ply" and re.search(rb"^element face (\d{1,18})", content[:65536], re.MULTILINE)
+    return int(faces_line[1]) if faces_line else 0
 
 
 def _parse(content: bytes, kind: str) -> Any:
