@@ -1,5 +1,6 @@
 """Instant Paint: a mesh or a flat drawing, lit at a chosen gloss and painted from an exemplar, with no model."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from .prompts import GLOSS_WORDS, GlossPromptConfig
 from .settings import SIZE
 from .studio import stage
 from .studio.passes import Passes
-from .studio.renderer import Shot, start_renderer
+from .studio.renderer import SAMPLES, Shot, start_renderer
 from .studio.shading import light_silhouette
 
 AUTO = "auto"
@@ -81,7 +82,9 @@ def check_stage(size: int, up: str) -> None:
 
 def light_mesh(mesh: Path, config: PaintConfig) -> Subject:
     with start_renderer() as renderer:
-        shot = Shot(mesh, config.size, config.turn, config.light, config.up)
+        # Strokes grow with the picture, so it needs no more light paths in all than one of the usual size.
+        samples = min(SAMPLES, math.ceil(math.sqrt(SAMPLES) * SIZE / config.size) ** 2)
+        shot = Shot(mesh, config.size, config.turn, config.light, config.up, samples)
         return Subject(renderer.render(shot, [config.roughness]))
 
 
