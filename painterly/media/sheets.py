@@ -13,8 +13,9 @@ from ...imaging.types import Picture
 from ...plots.sheet import label_font
 from ...support.errors import SheenError
 from ...support.libraries import cv2
-from ..studio.stage import PAINTED
-from .exemplar import MAX_SIZE, reference_sphere
+from ..studio.shading import light_sphere
+from ..studio.stage import PAINTED, REFERENCE_LIGHT, light_at
+from .exemplar import MAX_SIZE
 
 SHEET_NAMES = tuple(f"sphere_roughness_{round(100 * roughness):02}" for roughness in PAINTED)
 
@@ -33,7 +34,8 @@ and in view when you scan it."""
 
 def reference_sheet(roughness: float) -> Picture:
     """The render to look at, above its outlines to paint over. The markers also tell the roughness."""
-    sphere, number = reference_sphere(MAX_SIZE), PAINTED.index(roughness)
+    # Not `reference_sphere`, whose cache would hold on to 130 MB or more after this one export.
+    sphere, number = light_sphere(MAX_SIZE, light_at(REFERENCE_LIGHT), [roughness]), PAINTED.index(roughness)
     regions = np.dstack([sphere.mask, sphere.highlight(roughness) > 0.3, sphere.shade > 0.15]).astype(np.float32)
     page = Image.new("RGB", _PAGE, "white")
     page.paste(Image.fromarray(to_bytes(resize(sphere.picture(roughness), (580, 580)))), (90, 50))
