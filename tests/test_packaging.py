@@ -114,7 +114,7 @@ def test_the_dependencies_are_what_the_code_imports():
 
 def test_shipped_code_keeps_the_registrys_rules():
     """No eval or exec, and no process but the mesh renderer, which never sees pip."""
-    for module in [*shipped_modules(), *(ROOT / "examples").glob("*.py")]:
+    for module in [*shipped_modules(), *(ROOT / "client").glob("*.py")]:
         nodes = syntax(module)
         assert not {node.id for node in nodes if isinstance(node, ast.Name)} & {"eval", "exec"}, module
         assert not {node.attr for node in nodes if isinstance(node, ast.Attribute)} & {"system", "popen"}, module

@@ -99,7 +99,8 @@ def _shares(gates: list[Gate], x: torch.Tensor) -> Iterator[tuple[Gate | None, t
     for gate in reversed(gates):
         if gate.region is not None:
             left = torch.ones_like(x[0, :1]) if left is None else left
-            share = torch.minimum(torch.nn.functional.adaptive_avg_pool2d(gate.region[None], x.shape[-2:]).to(x), left)
+            region = torch.nn.functional.interpolate(gate.region[None, None], x.shape[-2:], mode="area")[0]
+            share = torch.minimum(region.to(x), left)
             left = left - share
             yield gate, share
     if left is None or left.max() > 1e-4:

@@ -1,4 +1,4 @@
-"""examples/run_template.py against the real server, as docs/api.md shows it."""
+"""client/run_template.py against the real server, as docs/api.md shows it."""
 
 import json
 import subprocess
@@ -14,7 +14,7 @@ from shipped import MAIN, WORKFLOWS, read_prompt, shrink, titled
 @pytest.fixture
 def example(server, tmp_path):
     def run(*arguments):
-        command = [sys.executable, ROOT / "examples" / "run_template.py", "--server", server.url, *arguments]
+        command = [sys.executable, ROOT / "client" / "run_template.py", "--server", server.url, *arguments]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
 
     return run

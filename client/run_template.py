@@ -1,6 +1,6 @@
 """Run a template on a ComfyUI server: upload pictures, queue, follow the progress and download the results.
 
-    python examples/run_template.py embroidery_train_and_apply --picture "Embroidery photo" photo.jpg \\
+    python client/run_template.py embroidery_train_and_apply --picture "Embroidery photo" photo.jpg \\
         --picture Logo logo.png
 
 It needs only aiohttp, which ComfyUI's own Python has.
