@@ -47,7 +47,7 @@ class Canvas:
         planes: NDArray = np.dstack([self.colour, self.shade / zoom**0.4]) * self.cover[..., None]
         self.cover = resize(self.cover, shape)
         planes = cv2.resize(planes, size, interpolation=cv2.INTER_AREA) / np.maximum(self.cover, 1e-6)[..., None]
-        self.colour, self.shade = planes[..., :3].clip(0, 1), planes[..., 3]
+        self.colour, self.shade = planes[..., :3].clip(0, 1).astype(np.float32), planes[..., 3].astype(np.float32)
         self.owner = np.asarray(cv2.resize(self.owner, size, interpolation=cv2.INTER_NEAREST_EXACT), np.int32)
 
     def _sew(self, part: Part, number: int) -> None:
