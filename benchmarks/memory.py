@@ -80,7 +80,7 @@ def peaks(card_bytes, resolution):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cards", type=float, nargs="+", default=[8, 10, 12, 24], help="Their memory in GB")
+    parser.add_argument("--cards", type=float, nargs="+", default=[10, 12, 24], help="Their memory in GB")
     parser.add_argument("--resolution", type=int, default=1024)
     options = parser.parse_args()
     for card in options.cards:

@@ -58,7 +58,7 @@ _STAGE2_ONLY = ("stage2_steps", "generated_weight", "contrastive_weight", "candi
 @dataclass(frozen=True)
 class TrainConfig:
     description: str = ""
-    """Empty stands for the task's own word, such as `patch`."""
+    """If empty, each pair is described by `make_pair`."""
     blocks: str = format_blocks(EMBROIDERY_BLOCKS)
     """The style blocks, or `auto` for the `block_count` that the similarity analysis finds."""
     stage1_steps: int = 400
@@ -89,7 +89,7 @@ class TrainConfig:
             object.__setattr__(self, "stage2_steps", 0)
         # Equal choices must give equal keys, however they were written.
         object.__setattr__(self, "blocks", _canonical_blocks(self.blocks))
-        object.__setattr__(self, "description", " ".join(self.description.split()) or self.recipe.description)
+        object.__setattr__(self, "description", " ".join(self.description.split()))
 
     @property
     def recipe(self) -> Task:

@@ -62,7 +62,7 @@ class Objectives:
         self, memory: MemoryPlan, pairs: Sequence[EncodedPair], draw: Draw, headroom: float
     ) -> list[Update]:
         """Updates 1 and 3 at the same weights and draw, where they share the pass under the plain prompts."""
-        noisy, allowance = self._noisy([pair.plain for pair in pairs], draw), memory.allowance(2)
+        noisy, allowance = self._noisy([pair.plain for pair in pairs], draw), memory.allowance(4)
         base = self._base(noisy, pairs, draw)
         plain = self._predict(noisy, draw, self._prompts(pairs, styled=False), ALL_BLOCKS, allowance)
         styled = self._predict(noisy, draw, self._prompts(pairs, styled=True), self._style_blocks, allowance)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from ..imaging.color_words import color_words
 from ..imaging.geometry import centred, fit_square
 from ..imaging.types import Picture
 from ..sdxl.backend import Backend
@@ -13,6 +14,7 @@ from ..support.errors import SheenError
 from ..support.prompts import article
 from .config import TrainConfig
 from .presets import TRIGGER
+from .tasks import Task
 
 _ASPECT_TOLERANCE = 1.1
 
@@ -46,7 +48,7 @@ def styled_prompt(description: str) -> str:
 
 def make_pair(styled: Picture, plain: Picture | None, description: str, config: TrainConfig) -> Pair:
     """Both halves as squares at the training's resolution. A missing plain half is made as the task says."""
-    task, description = config.recipe, description.strip() or config.recipe.description
+    task = config.recipe
 
     def square(picture: Picture) -> Picture:
         middle = centred((min(picture.shape[:2]),) * 2, picture.shape)
@@ -54,11 +56,19 @@ def make_pair(styled: Picture, plain: Picture | None, description: str, config: 
 
     if plain is not None:
         _check_same_shape(styled, plain)
-        return Pair(square(styled), square(plain), description)
-    if task.plain_of is None:
+        styled, plain = square(styled), square(plain)
+    elif task.plain_of:
+        styled = square(styled)
+        plain = task.plain_of(styled)
+    else:
         raise SheenError(f"The {config.task} task needs both halves of the pair. Give the photo as the design.")
-    styled = square(styled)
-    return Pair(styled, task.plain_of(styled), description)
+    return Pair(styled, plain, description.strip() or _describe(plain, task))
+
+
+def _describe(plain: Picture, task: Task) -> str:
+    """A colour that the prompt leaves unnamed has to be learned, and then leaks into new designs."""
+    colors = color_words(plain) if task.color_is_content else []
+    return f"{' and '.join(colors)} {task.description}".strip()
 
 
 def _check_same_shape(styled: Picture, plain: Picture) -> None:

@@ -35,10 +35,11 @@ class Task:
     """Complementary pictures start from the plain half or the reference, noised to this timestep."""
     on_white: bool = False
     """Pictures are padded with white to a square; otherwise they are cropped to one."""
+    color_is_content: bool = False
 
 
 TASKS = {
-    "embroidery": Task("patch", flatten, SUBJECTS, on_white=True),
+    "embroidery": Task("patch", flatten, SUBJECTS, on_white=True, color_is_content=True),
     "artwork": Task("photo", None, tuple(f"photo of a {subject}" for subject in SUBJECTS), SWITCH_TIMESTEP),
     # Colour is the style here, so the prompts must not name one.
     "sketch": Task("picture", canny, tuple(subject.split()[-1] for subject in SUBJECTS)),

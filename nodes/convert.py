@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
+from ..imaging.masks import combine_transparency
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 
@@ -20,6 +21,21 @@ def to_pictures(image: torch.Tensor) -> list[Picture]:
     if batch.shape[-1] == 4:
         batch = torch.lerp(torch.ones(()), batch[..., :3], batch[..., 3:])
     return list(batch.expand(-1, -1, -1, 3).contiguous().numpy())
+
+
+def to_masks(mask: torch.Tensor | None) -> list[Mask | None]:
+    """A MASK batch, with or without its batch axis; an unwired input is a batch of one None."""
+    return [None] if mask is None else list(mask.detach().float().cpu().reshape(-1, *mask.shape[-2:]).numpy())
+
+
+def with_transparency(image: torch.Tensor, mask: torch.Tensor | None) -> list[tuple[Picture, Mask | None]]:
+    """Each picture's own colours and its transparency, from the mask and from a fourth channel."""
+    alphas = to_masks(1 - image[..., 3] if image.shape[-1] == 4 else None)
+    own = paired(to_pictures(image[..., :3]), alphas, "image", "its alpha")
+    return [
+        (picture, combine_transparency(alpha, wired, picture.shape))
+        for (picture, alpha), wired in paired(own, to_masks(mask), "image", "mask")
+    ]
 
 
 def to_tensor(pictures: Sequence[Picture] | Sequence[Mask]) -> torch.Tensor:

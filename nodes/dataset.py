@@ -19,10 +19,9 @@ from ..painterly.media.sheets import reference_sheet
 from ..painterly.studio.stage import PAINTED, UP_AXES
 from ..plots.sheet import Cell, draw_sheet
 from ..support.errors import SheenError
-from .convert import paired, to_report, to_tensor
+from .convert import paired, to_masks, to_report, to_tensor, with_transparency
 from .instant_paint import CATEGORY, setting
 from .outputs import output_location
-from .pictures import _with_transparency, to_masks
 from .progress import node_progress
 from .sale_io import input_path
 
@@ -152,7 +151,7 @@ class GlossMeter(io.ComfyNode):
     ) -> io.NodeOutput:
         rows = []
         for (picture, hidden), shown in paired(
-            _with_transparency(image, mask), to_masks(foreground), "image", "foreground"
+            with_transparency(image, mask), to_masks(foreground), "image", "foreground"
         ):
             gloss, clipped = measure_render(picture, _object_mask(picture, hidden, shown), linear)
             rows.append({"level": gloss.level, "word": gloss.word, "skewness": gloss.skewness, "clipped": clipped})

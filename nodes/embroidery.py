@@ -11,9 +11,9 @@ from ..imaging.color import ColorConfig, color_correct
 from ..imaging.control import canny, tile
 from ..lora_train.presets import DEFAULT_PRESET, NEGATIVE_PROMPT, PRESETS, TRIGGER
 from ..metrics.hfrd import HFRD, HFRDConfig, Texture, measure_texture, show_patches
-from .convert import paired, to_pictures, to_report, to_tensor
+from .convert import paired, to_masks, to_pictures, to_report, to_tensor
 from .evaluate_io import CATEGORY as EVALUATE
-from .pictures import CATEGORY, to_masks
+from .pictures import CATEGORY
 
 
 class EmbroideryPreset(io.ComfyNode):

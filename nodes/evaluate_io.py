@@ -20,9 +20,8 @@ from ..metrics.report import save_scores, summary, unused_path
 from ..metrics.sources import Batch, Source
 from ..support.errors import SheenError
 from ..support.files import check_writable
-from .convert import paired, to_pictures, to_report, to_tensor
+from .convert import paired, to_masks, to_pictures, to_report, to_tensor
 from .outputs import output_location, report_files
-from .pictures import to_masks
 from .progress import node_progress
 
 CATEGORY = "Sheen/Evaluate"

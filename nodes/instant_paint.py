@@ -16,8 +16,7 @@ from ..painterly.prompts import GLOSS_WORDS, MEDIA
 from ..painterly.studio.stage import UP_AXES
 from ..painterly.studio.tracer.meshes import FORMATS
 from ..support.errors import SheenError
-from .convert import to_pictures, to_tensor
-from .pictures import _with_transparency
+from .convert import to_pictures, to_tensor, with_transparency
 from .sale_io import input_path
 
 CATEGORY = "Sheen/Painting"
@@ -101,7 +100,7 @@ class InstantPaint(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         config = PaintConfig(**settings)
-        subjects = [light_drawing(*item, config) for item in _with_transparency(image, mask)]
+        subjects = [light_drawing(*item, config) for item in with_transparency(image, mask)]
         return _painted(subjects, _exemplar(exemplar, config), config)
 
 

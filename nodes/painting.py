@@ -10,9 +10,8 @@ from ..imaging.design import MIN_SIZE
 from ..painterly.condition import KINDS, MAX_SIZE, POLARITIES, ConditionConfig, make_condition
 from ..painterly.cutout import cut_out
 from ..painterly.light import DIRECTIONS, LightConfig, draw_light
-from .convert import paired, to_pictures, to_tensor
+from .convert import paired, to_masks, to_pictures, to_tensor, with_transparency
 from .gloss import CATEGORY
-from .pictures import _with_transparency, to_masks
 
 
 def _silhouette_input() -> io.Input:
@@ -69,7 +68,7 @@ class PaintingCondition(io.ComfyNode):
 
     @classmethod
     def execute(cls, image: torch.Tensor, mask: torch.Tensor | None = None, **settings: Any) -> io.NodeOutput:
-        made = [make_condition(*item, ConditionConfig(**settings)) for item in _with_transparency(image, mask)]
+        made = [make_condition(*item, ConditionConfig(**settings)) for item in with_transparency(image, mask)]
         pictures, silhouettes = to_tensor([c.picture for c in made]), to_tensor([c.silhouette for c in made])
         return io.NodeOutput(pictures, silhouettes, "\n".join(c.kind for c in made))
 

@@ -11,33 +11,17 @@ from comfy_api.latest import io
 from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
 from ..imaging.flatten import MAX_COLORS, FlattenConfig, flatten
 from ..imaging.geometry import pad
-from ..imaging.masks import combine_transparency
 from ..imaging.reference import ReferenceConfig, prepare_reference
 from ..imaging.types import Mask, Picture
-from .convert import paired, to_pictures, to_tensor
+from .convert import to_pictures, to_tensor, with_transparency
 
 CATEGORY = "Sheen/Pictures"
-
-
-def to_masks(mask: torch.Tensor | None) -> list[Mask | None]:
-    """A MASK batch, with or without its batch axis; an unwired input is a batch of one None."""
-    return [None] if mask is None else list(mask.detach().float().cpu().reshape(-1, *mask.shape[-2:]).numpy())
-
-
-def _with_transparency(image: torch.Tensor, mask: torch.Tensor | None) -> list[tuple[Picture, Mask | None]]:
-    """Each picture's own colours and its transparency, from the mask and from a fourth channel."""
-    alphas = to_masks(1 - image[..., 3] if image.shape[-1] == 4 else None)
-    own = paired(to_pictures(image[..., :3]), alphas, "image", "its alpha")
-    return [
-        (picture, combine_transparency(alpha, wired, picture.shape))
-        for (picture, alpha), wired in paired(own, to_masks(mask), "image", "mask")
-    ]
 
 
 def _prepare(
     prepare: Callable[[Picture, Mask | None], tuple[Picture, Mask]], image: torch.Tensor, mask: torch.Tensor | None
 ) -> io.NodeOutput:
-    pictures, masks = zip(*(prepare(*item) for item in _with_transparency(image, mask)), strict=True)
+    pictures, masks = zip(*(prepare(*item) for item in with_transparency(image, mask)), strict=True)
     shape = tuple(np.max([item.shape for item in masks], axis=0))  # cut-outs differ in size, and a batch cannot
     return io.NodeOutput(to_tensor([pad(p, shape) for p in pictures]), to_tensor([pad(m, shape, 0) for m in masks]))
 

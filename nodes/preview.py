@@ -11,14 +11,14 @@ from ..imaging.design import MAX_SIZE
 from ..imaging.reference import prepare_reference
 from ..preview.material import Material, learn_material
 from ..preview.render import HELP, LIMITS, PreviewConfig, Zone, instant_preview
-from .convert import paired, to_tensor
-from .pictures import CATEGORY, _with_transparency, to_masks
+from .convert import paired, to_masks, to_tensor, with_transparency
+from .pictures import CATEGORY
 
 Regions = io.Custom("SHEEN_PREVIEW_REGIONS")
 
 
 def _materials(reference: torch.Tensor, mask: torch.Tensor | None, seed: int = 0) -> list[Material]:
-    return [learn_material(*prepare_reference(*photo), seed) for photo in _with_transparency(reference, mask)]
+    return [learn_material(*prepare_reference(*photo), seed) for photo in with_transparency(reference, mask)]
 
 
 def _reference_input() -> io.Input:
@@ -97,7 +97,7 @@ class InstantPreview(io.ComfyNode):
         regions: Sequence[Zone] | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        config, designs, results = PreviewConfig(**settings), _with_transparency(design, mask), []
+        config, designs, results = PreviewConfig(**settings), with_transparency(design, mask), []
         for material, item in paired(
             _materials(reference, reference_mask, config.seed), designs, "reference", "design"
         ):

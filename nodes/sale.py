@@ -14,9 +14,8 @@ from ..fabrication.sale.sequins import LIMITS as SEQUIN_LIMITS
 from ..fabrication.sale.sequins import SequinConfig, measure_sequins
 from ..imaging.geometry import pad
 from ..imaging.types import Mask, Picture
-from .convert import paired, to_pictures, to_report, to_tensor
+from .convert import paired, to_masks, to_pictures, to_report, to_tensor, with_transparency
 from .outputs import files_fingerprint, output_location, report_files
-from .pictures import _with_transparency, to_masks
 from .sale_io import CATEGORY, number_input, unused_stem
 
 _number = partial(number_input, MockupConfig, LIMITS)
@@ -90,7 +89,7 @@ class Mockup(io.ComfyNode):
     ) -> io.NodeOutput:
         config = MockupConfig(**settings)
         patches = _with_foreground(embroidery, foreground)
-        photos = paired(_with_transparency(garment, garment_mask), to_masks(area), "garment", "area")
+        photos = paired(with_transparency(garment, garment_mask), to_masks(area), "garment", "area")
         results = [
             mock_up(picture, photo, cut, transparency, place, config)
             for (picture, cut), ((photo, transparency), place) in paired(patches, photos, "embroidery", "garment")

@@ -12,8 +12,7 @@ from ..fabrication.backdrop import BACKGROUNDS
 from ..fabrication.charts import BUILT_IN, DEFAULT_CHART, load_chart
 from ..fabrication.stitches import config as stitch
 from ..fabrication.swatches import draw_swatches
-from .convert import paired, to_report, to_tensor
-from .pictures import _with_transparency, to_masks
+from .convert import paired, to_masks, to_report, to_tensor, with_transparency
 from .production_io import CATEGORY, ArtworkType, config_inputs, file_fingerprint, to_batch
 from .sale_io import input_path
 
@@ -83,7 +82,7 @@ class ThreadPalette(io.ComfyNode):
     ) -> io.NodeOutput:
         config = PaletteConfig(**settings)
         threads = load_chart(input_path(chart_file) if chart_file.strip() else chart, stock)
-        designs = paired(_with_transparency(image, mask), to_masks(foreground), "image", "foreground")
+        designs = paired(with_transparency(image, mask), to_masks(foreground), "image", "foreground")
         artworks = [read_artwork(*design, sewn, threads, config) for design, sewn in designs]
         pictures, masks = zip(*(item.snapped() for item in artworks), strict=True)
         swatches, report = to_batch([draw_swatches(item) for item in artworks]), [item.describe() for item in artworks]

@@ -135,3 +135,12 @@ def test_sweeps_read_their_values_or_name_the_bad_one():
     ):
         with pytest.raises(SheenError, match=message):
             read(text)
+
+
+def test_an_undescribed_embroidery_is_described_by_its_colours():
+    design = np.ones((64, 64, 3), np.float32)
+    design[8:40, 8:56], design[40:56, 8:56], design[0, 0] = (0.7, 0.82, 0.1), (0.42, 0.25, 0.1), (1, 0, 0)
+    assert make_pair(design, design, " ", SMALL).description == "green and brown patch"
+    assert make_pair(design, design, "avocado", SMALL).description == "avocado"
+    assert make_pair(design, design, "", replace(SMALL, task="artwork")).description == "photo"
+    assert make_pair(design * 0 + 1, None, "", SMALL).description == "patch"
