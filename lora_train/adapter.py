@@ -10,6 +10,7 @@ from ..sdxl.ops import LowRank
 from ..sdxl.transformer import PROJECTIONS, BlockLora
 from ..sdxl.unet import UNet
 from .files import Tensors
+from .keys import UNET, block_of
 
 
 class Adapter:
@@ -57,10 +58,9 @@ class Adapter:
 
 
 def kohya_name(layer: str) -> str:
-    return "lora_unet_" + layer.replace(".", "_")
+    return UNET + layer.replace(".", "_")
 
 
 def only_blocks(tensors: Tensors, blocks: Collection[int]) -> Tensors:
     """The part of an exported LoRA that lies in `blocks`."""
-    prefixes = tuple(kohya_name(f"{block.path}.") for block in BLOCKS if block.number in blocks)
-    return {key: tensor for key, tensor in tensors.items() if key.startswith(prefixes)}
+    return {key: tensor for key, tensor in tensors.items() if block_of(key) in blocks}
