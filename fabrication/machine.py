@@ -3,7 +3,8 @@
 import io
 import re
 import unicodedata
-from itertools import chain, groupby
+from collections.abc import Iterator
+from itertools import chain, groupby, repeat
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,11 @@ MAX_READ_MM = 1500
 _OWN_CHARTS = {"pes": "Brother", "jef": "Janome"}
 # A move's limit of 12.1 mm holds for each axis; 8.4 mm keeps a diagonal one under it too.
 _LONGEST_JUMP = 84
+_SAFE_STITCH_MM = 12.0
 _STAND_INS = "#2a9d8f #ffc53d #e8453c #1d3557 #f4f1ea #8e5ea2 #f08a3c #6aa84f #3d3d3d"
+
+_Command = tuple[int, int, int]
+"""x and y in tenths of a mm, and what the machine does there."""
 
 
 def safe_name(name: str, longest: int = 60) -> str:
@@ -41,27 +46,35 @@ def encode(pattern: Pattern, file_format: str, name: str) -> bytes:
     """The machine file, in which the thread is trimmed before every jump."""
     threads = [block.thread for block in pattern.blocks]
     shown = distinct_threads(threads, load_chart(_OWN_CHARTS[file_format])) if file_format in _OWN_CHARTS else {}
-    native, position = pystitch.EmbPattern(), 0j
+    native, stream = pystitch.EmbPattern(), io.BytesIO()
     native.metadata("name", safe_name(name, 15))
-    for index, block in enumerate(pattern.blocks):
-        if index:
-            native.color_change()
-        native.add_thread(shown.get(block.thread, block.thread).hex)
-        for run in block.runs:
-            position = _add_run(native, position, (run * 10).round().tolist())
-    stream = io.BytesIO()
-    getattr(pystitch, f"write_{file_format}")(native, stream, {"trims": True})  # JEF omits trims unless told
+    for thread in threads:
+        native.add_thread(shown.get(thread, thread).hex)
+    native.stitches = list(_commands(pattern))
+    # pystitch's encoding pass takes as long as the writing, and all that is left for it is to split long stitches.
+    too_long = any((np.abs(np.diff(run)) > _SAFE_STITCH_MM).any() for block in pattern.blocks for run in block.runs)
+    settings = {"encode": too_long, "trims": True}  # JEF omits trims unless told
+    getattr(pystitch, f"write_{file_format}")(native, stream, settings)
     return stream.getvalue()
 
 
-def _add_run(native: Any, position: complex, points: list[complex]) -> complex:
-    jumps = int(np.ceil(abs(points[0] - position) / _LONGEST_JUMP))
-    for point in np.linspace(position, points[0], jumps + 1)[1:].round().tolist():
-        native.move_abs(point.real, point.imag)
-    for point in points:
-        native.stitch_abs(point.real, point.imag)
-    native.trim()
-    return points[-1]
+def _commands(pattern: Pattern) -> Iterator[_Command]:
+    position = np.zeros(1, complex)
+    for index, block in enumerate(pattern.blocks):
+        if index:
+            yield from _at(position, pystitch.COLOR_CHANGE)
+        for run in block.runs:
+            points = (run * 10).round()
+            jumps = int(np.ceil(abs(points[0] - position[0]) / _LONGEST_JUMP))
+            yield from _at(np.linspace(position[0], points[0], jumps + 1)[1:].round(), pystitch.JUMP)
+            yield from _at(points, pystitch.STITCH)
+            yield from _at(position := points[-1:], pystitch.TRIM)
+    yield from _at(position, pystitch.END)
+
+
+def _at(points: Points, command: int) -> Iterator[_Command]:
+    """Tuples: a list for each stitch would have Python's garbage collector search all of ComfyUI again and again."""
+    return zip(points.real.astype(int).tolist(), points.imag.astype(int).tolist(), repeat(command))
 
 
 def read_machine_file(path: str | Path, colours: str = "") -> Pattern:

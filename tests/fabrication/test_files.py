@@ -86,6 +86,16 @@ def test_no_dst_move_is_over_the_limit_even_on_a_diagonal(islands):
     assert max(np.hypot(reader.decode_dx(*record), reader.decode_dy(*record)) for record in records) <= 121
 
 
+@pytest.mark.parametrize("file_format", FORMATS)
+@pytest.mark.parametrize("longest", [12.0, 12.2, 40.0])
+def test_a_long_stitch_keeps_its_needle_points(file_format, longest):
+    run = np.array([0, 2j, longest + 2j, longest + 4j])
+    content = encode(Pattern((Block(Thread((200, 0, 0)), (run,)),)), file_format, "a")
+    commands = getattr(pystitch, f"read_{file_format}")(io.BytesIO(content)).stitches
+    points = [complex(x, y) / 10 for x, y, command in commands if command == pystitch.STITCH]
+    assert list(dict.fromkeys(points)) == pytest.approx(run)
+
+
 def test_close_navies_and_pink_get_distinct_unreserved_codes_and_the_list_names_the_real_threads(tmp_path):
     chart = [
         Thread((14, 31, 100), "N1", "Navy"),
