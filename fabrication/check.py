@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from ..imaging.filters import from_bytes, grey, to_bytes
 from ..imaging.types import Picture
-from ..plots.sheet import label_font
+from ..plots.fonts import label_font
 from ..support.errors import SheenError
 from .artwork import Artwork
 from .hoops import DEFAULT_WIDTH_MM, MAX_SIDE_MM, MIN_WIDTH_MM, check_size, describe_size

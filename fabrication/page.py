@@ -10,7 +10,7 @@ from PIL import Image
 from ..imaging.filters import to_bytes
 from ..imaging.geometry import shrink
 from ..imaging.types import Picture
-from ..plots.sheet import label_font
+from ..plots.fonts import font_file
 from ..support.libraries import LazyModule, require
 
 INK, FAINT, RULE = "#1c1c1c", "#666666", "#c8c8c8"
@@ -93,7 +93,7 @@ def _font(letter: str, bold: bool) -> str:
 @cache
 def _load(name: str) -> Any:
     if name in (_REGULAR, _BOLD):
-        path = str(label_font(10).path).removesuffix(".ttf") + "-Bold" * (name == _BOLD) + ".ttf"
+        path = str(font_file()).removesuffix(".ttf") + "-Bold" * (name == _BOLD) + ".ttf"
         font = require("reportlab.pdfbase.ttfonts", "reportlab").TTFont(name, path)
     else:
         font = require("reportlab.pdfbase.cidfonts", "reportlab").UnicodeCIDFont(name)

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 from ..imaging.filters import from_bytes
 from ..imaging.types import Picture
-from ..plots.sheet import label_font
+from ..plots.fonts import label_font
 from .artwork import Artwork
 from .threads import RUNNERS_UP, to_hex
 
@@ -27,5 +27,5 @@ def draw_swatches(artwork: Artwork) -> Picture:
             left, top = lefts[column], _TOP + row * _ROW
             draw.rectangle((left, top, left + _CHIP, top + _CHIP), rgb, "#888888")
             text = "\n".join(line[:22] for line in lines if line)
-            draw.text((left + _CHIP + 8, top), text, "#222222" if column < 2 else "#777777", label_font(14))
+            draw.text((left + _CHIP + 8, top), text, "#222222" if column < 2 else "#777777", label_font(14, text))
     return from_bytes(np.asarray(sheet))

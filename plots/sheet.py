@@ -1,18 +1,18 @@
 """Pictures in a labelled grid."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from ..imaging.filters import from_bytes, to_bytes
 from ..imaging.geometry import fit_square
 from ..imaging.types import Picture
-from ..support.libraries import require
 from .figure import ACCENT
+from .fonts import label_font
 
 _GAP = 12
 _FONT_SIZE = 15
@@ -32,7 +32,7 @@ def draw_sheet(rows: Sequence[Sequence[Cell]], side: int = 256) -> Picture:
     captions = [[_wrap(cell.caption, side) for cell in row] for row in rows]
     heights = [side + _GAP + _LINE * max(map(len, row)) for row in captions]
     sheet = Image.new("RGB", (max(map(len, rows)) * (side + _GAP) + _GAP, sum(heights) + _GAP), "white")
-    draw, font = ImageDraw.Draw(sheet), label_font(_FONT_SIZE)
+    draw, font = ImageDraw.Draw(sheet), label_font(_FONT_SIZE, "".join(cell.caption for row in rows for cell in row))
     for index, row in enumerate(rows):
         top = _GAP + sum(heights[:index])
         for column, (cell, lines) in enumerate(zip(row, captions[index], strict=True)):
@@ -52,12 +52,7 @@ def draw_grid(cells: Sequence[Cell], columns: int, side: int) -> Picture:
     return draw_sheet([cells[start : start + columns] for start in range(0, len(cells), columns)], side)
 
 
-def label_font(size: int) -> ImageFont.FreeTypeFont:
-    """Matplotlib's copy of DejaVu Sans, which is the same on every system and covers most alphabets."""
-    data = Path(require("matplotlib", "matplotlib").get_data_path())
-    return ImageFont.truetype(data / "fonts" / "ttf" / "DejaVuSans.ttf", size)
-
-
 def _wrap(caption: str, width: int) -> list[str]:
-    columns = int(width / (0.56 * _FONT_SIZE))
+    is_wide = any(unicodedata.east_asian_width(letter) == "W" for letter in caption)
+    columns = int(width / ((1 if is_wide else 0.56) * _FONT_SIZE))
     return [line for part in caption.splitlines() for line in textwrap.wrap(part, columns)][:_MOST_LINES]

@@ -1,7 +1,7 @@
 """A table as a picture."""
 
 from collections.abc import Collection, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ..imaging.filters import from_bytes
 from ..imaging.types import Picture
 from .figure import ACCENT
-from .sheet import label_font
+from .fonts import label_font
 
 _MARGIN = 28
 _GAP = 28
@@ -33,7 +33,8 @@ def draw_table(
     `marked` cells, as (row, column), stand out in colour and `shaded` rows get a band. The first `text_columns` are
     aligned left and the rest right. `notes` are wrapped below.
     """
-    font, small, large = label_font(17), label_font(14), label_font(21)
+    text = "".join([title, *notes, *chain.from_iterable(rows)])
+    font, small, large = (label_font(size, text) for size in (17, 14, 21))
     cells = [[_shorten(cell, font, _WIDEST_CELL) for cell in row] for row in rows]
     edges = _column_edges(cells, font)
     width = edges[-1] - _GAP

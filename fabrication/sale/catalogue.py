@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 
 from ...imaging.filters import from_bytes
 from ...imaging.types import Picture
-from ...plots.sheet import Cell, draw_sheet, label_font
+from ...plots.fonts import label_font
+from ...plots.sheet import Cell, draw_sheet
 from ...support.errors import SheenError
 from ...support.settings import check_limits
 
@@ -86,6 +87,6 @@ def _titled(sheet: Picture, title: str) -> Picture:
     if not title:
         return sheet
     banner, title = Image.new("RGB", (sheet.shape[1], _BANNER), "white"), title[:200]
-    size = np.clip(30 * (sheet.shape[1] - 24) / max(label_font(30).getlength(title), 1), 10, 30)
-    ImageDraw.Draw(banner).text((12, _BANNER / 2 + 4), title, "#222222", label_font(int(size)), "lm")
+    size = np.clip(30 * (sheet.shape[1] - 24) / max(label_font(30, title).getlength(title), 1), 10, 30)
+    ImageDraw.Draw(banner).text((12, _BANNER / 2 + 4), title, "#222222", label_font(int(size), title), "lm")
     return np.vstack([from_bytes(np.asarray(banner)), sheet])

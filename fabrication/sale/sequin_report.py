@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from ...imaging.filters import from_bytes, to_bytes
 from ...imaging.geometry import fit_long_side
 from ...imaging.types import Picture
-from ...plots.sheet import label_font
+from ...plots.fonts import label_font
 from ...support.libraries import cv2
 from ...support.tables import write_table
 from .sequins import Piece, Sequins

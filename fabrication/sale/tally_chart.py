@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...imaging.types import Picture
 from ...plots.figure import ACCENT, new_figure, to_picture
+from ...plots.fonts import font_file
 from .tally import ALL_STYLES, Round, Tally
 
 _LONGEST_LABEL = 22
@@ -21,16 +22,17 @@ def draw_points(result: Tally, least_width: int) -> Picture:
     panels = figure.subplots(
         2, len(result.rounds), sharex="col", sharey="row", squeeze=False, height_ratios=[rows, 170]
     )
+    names = {"parse_math": False, "font": font_file("".join([*designs, *styles])), "fontsize": 9}
     highest = max(answered.points.max() for answered in result.rounds)
     slanted = max(map(len, styles)) * 9 * len(styles) * len(result.rounds) > least_width - 250
     for answered, (cells, bars) in zip(result.rounds, panels.T, strict=True):
         _draw_cells(cells, answered.points, highest)
         _mark_best(cells, result, answered)
         cells.set_title(f"{answered.name.capitalize()} ({answered.answers} answers)", fontsize=11)
-        cells.set_yticks(range(len(designs)), designs, parse_math=False, fontsize=9)
+        cells.set_yticks(range(len(designs)), designs, **names)
         bars.bar_label(bars.bar(range(len(styles)), answered.points.sum(axis=0), color="#3470a8"), fontsize=8)
         turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        bars.set_xticks(range(len(styles)), styles, parse_math=False, fontsize=9, **turn)
+        bars.set_xticks(range(len(styles)), styles, **names, **turn)
         bars.set(xlim=(-0.5, len(styles) - 0.5), ymargin=0.18)
         bars.locator_params("y", integer=True, nbins=4)
         bars.spines[["top", "right"]].set_visible(False)

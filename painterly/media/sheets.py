@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from ...imaging.filters import from_bytes, grey, steepness, to_bytes
 from ...imaging.geometry import resize, shrink
 from ...imaging.types import Picture
-from ...plots.sheet import label_font
+from ...plots.fonts import label_font
 from ...support.errors import SheenError
 from ...support.libraries import cv2
 from ..studio.shading import light_sphere
