@@ -2,7 +2,9 @@
 
 import csv
 import io
+import locale
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -15,7 +17,6 @@ from .libraries import require
 MAX_BYTES = 20_000_000
 MAX_CELLS = 5_000_000
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: where there are semicolons, commas are decimal marks
 _ROWS_SAMPLED = 200
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -58,7 +59,7 @@ def _within_limit(rows: Iterable[list[str]], path: str | Path) -> list[list[str]
 
 
 def read_text(path: str | Path) -> str:
-    """A user's text file, saved as UTF-8, UTF-16 or Windows-1252."""
+    """A user's text file, saved as UTF-8, UTF-16 or a spreadsheet's plain "CSV"."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -67,10 +68,15 @@ def read_text(path: str | Path) -> str:
     if len(content) > MAX_BYTES:
         raise SheenError(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
     decode = require("charset_normalizer", "charset-normalizer").from_bytes
-    text = decode(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    text = decode(content, cp_isolation=["utf_8", "utf_16", _code_page()], preemptive_behaviour=False).best()
     if text is None or "\0" in str(text):
         raise SheenError(f'{path} is not text that can be read. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").')
     return str(text).removeprefix("\ufeff")
+
+
+def _code_page() -> str:
+    """What Excel saves plain text in: on Windows, the system's code page. Python 3.10 lacks `getencoding`."""
+    return getattr(locale, "getencoding", locale.getpreferredencoding)() if sys.platform == "win32" else "cp1252"
 
 
 def _rows(text: str, separator: str) -> Iterable[list[str]]:

@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+from sheen.plots.fonts import font_file
 from sheen.plots.table import draw_table
 from sheen.support import tables
 from sheen.support.errors import SheenError
@@ -19,6 +20,22 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, encoding, separat
     with (tmp_path / "t.csv").open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=separator, lineterminator=line_end).writerows([["Threads"], [], *ROWS])
     assert read_table(tmp_path / "t.csv") == [["Threads", "", ""], ["", "", ""], *ROWS]
+
+
+@pytest.mark.parametrize(
+    ("code_page", "name"),
+    [("cp1250", "Żółty"), ("cp1251", "Красный"), ("cp1254", "Kırmızı"), ("cp932", "サテン"), ("cp936", "深蓝")],
+)
+@pytest.mark.parametrize("unicode", [False, True])
+def test_a_plain_csv_is_read_in_the_systems_code_page(tmp_path, monkeypatch, code_page, name, unicode):
+    monkeypatch.setattr(tables, "_code_page", lambda: code_page)
+    (tmp_path / "t.csv").write_text(f"code;name\n12;{name}\n", encoding="utf-8" if unicode else code_page)
+    assert read_table(tmp_path / "t.csv") == [["code", "name"], ["12", name]]
+
+
+@pytest.mark.skipif(font_file("红") == font_file(), reason="no installed font has Chinese")
+def test_labels_in_another_script_are_letters_not_boxes():
+    assert not np.array_equal(draw_table([["红色 1"]]), draw_table([["深蓝 1"]]))
 
 
 @pytest.mark.parametrize(
