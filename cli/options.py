@@ -1,13 +1,13 @@
 """What the commands share."""
 
 import argparse
-import dataclasses
 import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from ..support import settings
 from ..support.progress import Progress, Status
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -25,8 +25,7 @@ def add_config(parser: Any, config: Any, help_texts: Mapping[str, str]) -> None:
 
 
 def read_config(config: type[Config], options: argparse.Namespace) -> Config:
-    names = [field.name for field in dataclasses.fields(config)]  # type: ignore[arg-type]
-    return config(**{name: getattr(options, name) for name in names if name in options})
+    return settings.read_config(config, vars(options))
 
 
 def terminal_progress() -> Progress:

@@ -1,6 +1,5 @@
 """LoRA files: kohya-style safetensors with Sheen's metadata."""
 
-import itertools
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ from safetensors.torch import save_file
 
 from ..sdxl.blocks import format_blocks, parse_blocks
 from ..support.errors import SheenError
-from ..support.files import atomic_write
+from ..support.files import atomic_write, unused_path
 from .presets import TRIGGER
 
 Tensors: TypeAlias = dict[str, torch.Tensor]
@@ -54,8 +53,7 @@ def write_lora(path: Path, tensors: Mapping[str, torch.Tensor], metadata: Mappin
 
 def free_path(folder: Path, name: str) -> Path:
     """The first numbered file name that is not taken."""
-    paths = (folder / f"{name}_{number:05}.safetensors" for number in itertools.count(1))
-    return next(path for path in paths if not path.exists())
+    return unused_path(folder, name, ".safetensors")
 
 
 def style_blocks(metadata: Mapping[str, str]) -> tuple[int, ...] | None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
+from ..imaging.geometry import pad
 from ..imaging.masks import combine_transparency
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
@@ -41,6 +42,12 @@ def with_transparency(image: torch.Tensor, mask: torch.Tensor | None) -> list[tu
 def to_tensor(pictures: Sequence[Picture] | Sequence[Mask]) -> torch.Tensor:
     """Pictures of one size as an IMAGE batch, or masks as a MASK batch."""
     return torch.from_numpy(np.stack(pictures).astype(np.float32, copy=False))
+
+
+def to_batch(pictures: Sequence[Picture] | Sequence[Mask], fill: float = 1.0) -> torch.Tensor:
+    """Pictures or masks of different sizes, centred on the largest."""
+    shape = tuple(np.max([picture.shape[:2] for picture in pictures], axis=0))
+    return to_tensor([pad(picture, shape, fill) for picture in pictures])
 
 
 def paired(first: Sequence[A], second: Sequence[B], first_name: str, second_name: str) -> list[tuple[A, B]]:

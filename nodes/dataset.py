@@ -16,20 +16,19 @@ from ..painterly.dataset.plan import HELP, MOST, DatasetConfig
 from ..painterly.folder import find_shards
 from ..painterly.gloss import measure_render
 from ..painterly.media.sheets import reference_sheet
-from ..painterly.studio.stage import PAINTED, UP_AXES
+from ..painterly.studio.stage import PAINTED
+from ..painterly.studio.tracer.meshes import FORMATS
 from ..plots.sheet import Cell, draw_sheet
 from ..support.errors import SheenError
 from .convert import paired, to_masks, to_report, to_tensor, with_transparency
-from .instant_paint import CATEGORY, setting
+from .gloss import CATEGORY
+from .inputs import input_path, upload_button
+from .instant_paint import LIMITS
 from .outputs import output_location
 from .progress import node_progress
-from .sale_io import input_path
+from .widgets import Widgets
 
-
-def _setting(kind: Any, name: str, **options: Any) -> Any:
-    return setting(
-        kind, name, DatasetConfig, HELP, **options, **({"min": 1, "max": MOST[name]} if name in MOST else {})
-    )
+_setting = Widgets(DatasetConfig, HELP, LIMITS | {name: (1, most) for name, most in MOST.items()})
 
 
 class Dataset(io.ComfyNode):
@@ -44,7 +43,12 @@ class Dataset(io.ComfyNode):
             is_output_node=True,
             hidden=[io.Hidden.unique_id],
             inputs=[
-                io.String.Input("mesh_folder", default="3d", tooltip="A folder of meshes inside the input folder."),
+                io.String.Input(
+                    "mesh_folder",
+                    default="3d",
+                    tooltip="A folder of meshes inside the input folder.",
+                    extra_dict=upload_button("Add meshes", FORMATS, several=True, folder="3d"),
+                ),
                 io.String.Input("name", default="sheen/dataset", tooltip="The dataset's folder in the output folder."),
                 io.String.Input(
                     "exemplars",
@@ -55,11 +59,10 @@ class Dataset(io.ComfyNode):
                 io.Boolean.Input(
                     "plan_only", default=False, optional=True, tooltip="Report count, disk and time, and make nothing."
                 ),
-                *(_setting(io.Int, name) for name in ("size", "views", "lights")),
-                _setting(io.Int, "test_meshes", min=0),
-                _setting(io.Combo, "up", options=list(UP_AXES)),
-                *(_setting(io.Int, name, advanced=True) for name in ("samples", "seed")),
-                _setting(io.String, "shard", advanced=True),
+                _setting("size", step=8),
+                *map(_setting, ("views", "lights", "up")),
+                *(_setting(name, rare=True) for name in ("test_meshes", "samples", "shard")),
+                _setting.seed(),
             ],
             outputs=[
                 io.Image.Output("overview", tooltip="The first shard in each medium and gloss, or the plan in words."),

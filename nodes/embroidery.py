@@ -14,6 +14,7 @@ from ..metrics.hfrd import HFRD, HFRDConfig, Texture, measure_texture, show_patc
 from .convert import paired, to_masks, to_pictures, to_report, to_tensor
 from .evaluate_io import CATEGORY as EVALUATE
 from .pictures import CATEGORY
+from .widgets import Widgets
 
 
 class EmbroideryPreset(io.ComfyNode):
@@ -70,6 +71,7 @@ class EmbroideryPreset(io.ComfyNode):
 class ColorCorrect(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
+        setting = Widgets(ColorConfig)
         return io.Schema(
             node_id="SheenColorCorrect",
             display_name="Color Correct to Design",
@@ -79,26 +81,13 @@ class ColorCorrect(io.ComfyNode):
             inputs=[
                 io.Image.Input("image", tooltip="The embroidered result."),
                 io.Image.Input("design", tooltip="The design it was made from, before or after Prepare Design."),
-                io.Float.Input(
-                    "strength",
-                    default=ColorConfig.strength,
-                    min=0,
-                    max=1,
-                    step=0.05,
-                    optional=True,
-                    tooltip="1 takes the design's colours fully; 0 changes nothing.",
-                ),
+                setting("strength", "1 takes the design's colours fully; 0 changes nothing.", (0, 1), step=0.05),
                 io.Mask.Input(
                     "mask",
                     optional=True,
                     tooltip="As Load Image gives it: where it is 1 (transparent) the image stays as it is.",
                 ),
-                io.Boolean.Input(
-                    "match_lightness",
-                    default=ColorConfig.match_lightness,
-                    optional=True,
-                    tooltip="Also give each region the design's mean lightness, so that black does not stay grey.",
-                ),
+                setting("match_lightness", "Also take each region's mean lightness, so that black does not stay grey."),
             ],
             outputs=[io.Image.Output("image", tooltip="The result in the design's colours.")],
         )
@@ -126,12 +115,8 @@ class ScoreHFRD(io.ComfyNode):
             inputs=[
                 io.Image.Input("image", tooltip="The result, or a batch of them."),
                 io.Image.Input("reference", tooltip="The embroidery whose style it should have, on white."),
-                io.Boolean.Input(
-                    "squared",
-                    default=HFRDConfig.squared,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Measure energy as squared amplitude. The scores are then far below the paper's.",
+                Widgets(HFRDConfig)(
+                    "squared", "Take energy as squared amplitude. The scores are then far below the paper's.", rare=True
                 ),
             ],
             outputs=[

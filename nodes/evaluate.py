@@ -18,7 +18,6 @@ from .evaluate_io import (
     given_roles,
     metric_inputs,
     picture_inputs,
-    prefix_input,
     rare_inputs,
     score,
     score_and_save,
@@ -27,6 +26,7 @@ from .evaluate_io import (
     tensor_batch,
 )
 from .outputs import files_fingerprint
+from .widgets import prefix_input
 
 
 class Evaluate(ScoringNode):
@@ -40,7 +40,7 @@ class Evaluate(ScoringNode):
             search_aliases=["score", "metrics", "lpips", "fid", "kid", "clip score", "dreamsim", "histogram loss"],
             is_output_node=True,
             is_input_list=True,
-            inputs=[*picture_inputs(), *metric_inputs("auto needs no download."), prefix_input(), *rare_inputs()],
+            inputs=[*picture_inputs(), *metric_inputs("auto needs no download."), prefix_input(PREFIX), *rare_inputs()],
             outputs=table_outputs(),
             hidden=[io.Hidden.unique_id],
         )

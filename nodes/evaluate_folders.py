@@ -1,28 +1,26 @@
 """Scoring folders that are too large to load as a batch."""
 
-import os
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
-import folder_paths
 from comfy_api.latest import io
 
 from ..metrics.catalog import choose_metrics
-from ..metrics.folders import folder_batch, lines, list_files
-from ..support.digest import digest
+from ..metrics.folders import folder_batch, lines
 from ..support.errors import SheenError
 from .evaluate_io import (
     CATEGORY,
     PREFIX,
     ScoringNode,
     metric_inputs,
-    prefix_input,
     rare_inputs,
     score_and_save,
     score_config,
     table_outputs,
 )
+from .inputs import input_fingerprint, input_path, input_pictures
 from .outputs import files_fingerprint, output_location
+from .widgets import prefix_input
 
 _PATHS = ("pictures", "reference", "design")
 _PAIRED = "one file for all, or a folder paired by name."
@@ -43,9 +41,13 @@ class EvaluateFolders(ScoringNode):
                 io.String.Input("reference", default="", optional=True, tooltip=f"The style: {_PAIRED}"),
                 io.String.Input("design", default="", optional=True, tooltip=f"The content: {_PAIRED}"),
                 *metric_inputs("auto needs no download."),
-                prefix_input(),
+                prefix_input(PREFIX),
                 io.Boolean.Input(
-                    "subset", default=False, optional=True, tooltip="Allow references and designs that no picture uses."
+                    "subset",
+                    default=False,
+                    optional=True,
+                    advanced=True,
+                    tooltip="Allow references and designs that no picture uses.",
                 ),
                 *rare_inputs(),
             ],
@@ -54,15 +56,8 @@ class EvaluateFolders(ScoringNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, **inputs: Any) -> str | float:
-        """Changes with any picture in the folders."""
-        try:
-            if any(inputs.get(name, "") is None for name in _PATHS):  # wired, so not known yet
-                return float("nan")
-            files = [file for path in _paths(inputs).values() for file in list_files(path)]
-            return digest(files_fingerprint(), [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files])
-        except (SheenError, OSError):
-            return float("nan")  # unequal to itself, so the node runs and says what is wrong
+    def fingerprint_inputs(cls, **inputs: Any) -> Any:
+        return files_fingerprint(), input_fingerprint(input_pictures, *(inputs.get(name, "") for name in _PATHS))
 
     @classmethod
     def execute(
@@ -79,20 +74,10 @@ class EvaluateFolders(ScoringNode):
 
 
 def _paths(inputs: dict[str, Any]) -> dict[str, Path]:
-    return {name: _inside_host(text) for name in _PATHS if (text := inputs.get(name, "").strip().strip('"'))}
-
-
-def _inside_host(text: str) -> Path:
-    """Whoever can queue a prompt must not get to read the rest of the machine."""
-    roots = {"input": folder_paths.get_input_directory(), "output": folder_paths.get_output_directory()}
-    first, *rest = PureWindowsPath(text).parts or [""]  # which takes either slash
-    path = Path(os.path.normpath(Path(roots[first.lower()], *rest) if first.lower() in roots else text))
-    if not any(path.is_relative_to(root) for root in roots.values()):
-        raise SheenError(
-            f"{text} is outside ComfyUI's input and output folders. Start with input/ or output/, "
-            "or use the command sheen score."
-        )
-    return path
+    texts = {name: text for name in _PATHS if (text := inputs.get(name, "")).strip()}
+    for text in texts.values():
+        input_pictures(text)  # refuses links that lead outside
+    return {name: input_path(text) for name, text in texts.items()}
 
 
 NODES = [EvaluateFolders]

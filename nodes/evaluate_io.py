@@ -16,13 +16,14 @@ from ..metrics.catalog import CHOICES, Metric, choose_metrics, needs
 from ..metrics.config import HELP, LIMITS, ScoreConfig
 from ..metrics.evaluate import Scores, evaluate
 from ..metrics.folders import lines
-from ..metrics.report import save_scores, summary, unused_path
+from ..metrics.report import save_scores, summary
 from ..metrics.sources import Batch, Source
 from ..support.errors import SheenError
-from ..support.files import check_writable
+from ..support.files import check_writable, unused_path
 from .convert import paired, to_masks, to_pictures, to_report, to_tensor
 from .outputs import output_location, report_files
 from .progress import node_progress
+from .widgets import Widgets
 
 CATEGORY = "Sheen/Evaluate"
 PREFIX = "sheen/scores/scores"
@@ -64,18 +65,8 @@ def metric_inputs(hint: str) -> list[io.Input]:
     ]
 
 
-def prefix_input() -> io.Input:
-    return io.String.Input("filename_prefix", default=PREFIX, optional=True, tooltip="The name in the output folder.")
-
-
 def rare_inputs() -> list[io.Input]:
-    shared = {name: {"default": getattr(ScoreConfig, name), "tooltip": text} for name, text in HELP.items()}
-    return [
-        io.Int.Input(name, min=LIMITS[name][0], max=LIMITS[name][1], optional=True, advanced=True, **options)
-        if name in LIMITS
-        else io.String.Input(name, optional=True, advanced=True, **options)
-        for name, options in shared.items()
-    ]
+    return Widgets(ScoreConfig, HELP, LIMITS).every()
 
 
 def table_outputs() -> list[io.Output]:
@@ -123,7 +114,7 @@ def score_and_save(
     folder, name = output_location(prefix)
     check_writable(folder)
     scores = score(batch, metrics, config, node_id)
-    path = unused_path(folder, name)
+    path = unused_path(folder, name, ".csv", ".png")
     picture, report = save_scores([scores], path), to_report(summary(scores))
     shown = {"images": report_files([path.with_suffix(".png")]), "files": report_files([path]), "text": [report]}
     return io.NodeOutput(to_tensor([picture]), report, ui=shown | {"scores": [means(scores)]})

@@ -1,16 +1,15 @@
-"""The prompt nodes for Artist-Inator, and the sheet of their paintings."""
+"""The prompt nodes for Artist-Inator."""
 
-import torch
 from comfy_api.latest import io
 
-from ..painterly.grid import GridConfig, grid_cells, grid_sheet
+from ..painterly.grid import GridConfig, grid_cells, grid_labels
 from ..painterly.prompts import GLOSS_WORDS, MEDIA, TEMPLATES, GlossPromptConfig, gloss_prompt
 from ..support.prompts import escape_prompt
-from .convert import to_pictures, to_tensor
+from .widgets import Widgets
 
 CATEGORY = "Sheen/Painting"
 
-Grid = io.Custom("SHEEN_GLOSS_GRID")
+_setting = Widgets(GlossPromptConfig)
 
 
 def _subject_input() -> io.Input:
@@ -18,18 +17,12 @@ def _subject_input() -> io.Input:
 
 
 def _color_input() -> io.Input:
-    return io.String.Input(
-        "color", default=GlossPromptConfig.color, tooltip="Any colour. Charcoal was trained in gray."
-    )
-
-
-def _choice(name: str, options: list[str], tooltip: str) -> io.Input:
-    return io.Combo.Input(name, options=options, default=getattr(GlossPromptConfig, name), tooltip=tooltip)
+    return _setting("color", "Any colour. Charcoal was trained in gray.", required=True)
 
 
 def _template_input() -> io.Input:
     tooltip = "training is the sentence the model learned from; short is the paper's brief form."
-    return _choice("template", list(TEMPLATES), tooltip)
+    return _setting("template", tooltip, list(TEMPLATES), required=True)
 
 
 class GlossPrompt(io.ComfyNode):
@@ -44,9 +37,9 @@ class GlossPrompt(io.ComfyNode):
             has_intermediate_output=True,
             inputs=[
                 _subject_input(),
-                _choice("gloss", list(GLOSS_WORDS), "How shiny the object looks."),
+                _setting("gloss", "How shiny the object looks.", GLOSS_WORDS, required=True),
                 _color_input(),
-                _choice("medium", list(MEDIA), "What it is painted in."),
+                _setting("medium", "What it is painted in.", MEDIA, required=True),
                 _template_input(),
             ],
             outputs=[io.String.Output("prompt", tooltip="For CLIP Text Encode.")],
@@ -83,7 +76,8 @@ class GlossGrid(io.ComfyNode):
             ],
             outputs=[
                 io.String.Output("prompts", is_output_list=True, tooltip="For CLIP Text Encode."),
-                Grid.Output("grid", tooltip="For Gloss Sheet."),
+                io.String.Output("labels", is_output_list=True, tooltip="For Labelled Grid."),
+                io.Int.Output("columns", tooltip="For Labelled Grid: a gloss to a row and a medium to a column."),
             ],
         )
 
@@ -91,30 +85,7 @@ class GlossGrid(io.ComfyNode):
     def execute(cls, subject: str, **settings: str) -> io.NodeOutput:
         cells = grid_cells(GridConfig(**settings))
         prompts = [escape_prompt(gloss_prompt(subject, cell)) for cell in cells]
-        return io.NodeOutput(prompts, cells, ui={"text": prompts})
+        return io.NodeOutput(prompts, *grid_labels(cells), ui={"text": prompts})
 
 
-class GlossSheet(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return io.Schema(
-            node_id="SheenGlossSheet",
-            display_name="Gloss Sheet",
-            category=CATEGORY,
-            description="Lays out a Gloss Grid's paintings with labels: a gloss to a row and a medium to a column.",
-            search_aliases=["contact sheet", "xy plot", "image grid"],
-            is_input_list=True,
-            inputs=[
-                io.Image.Input("images", tooltip="The paintings from the grid's prompts."),
-                Grid.Input("grid", tooltip="From Gloss Grid."),
-            ],
-            outputs=[io.Image.Output("sheet", tooltip="One sheet for each picture in the sampler's batch.")],
-        )
-
-    @classmethod
-    def execute(cls, images: list[torch.Tensor], grid: list[list[GlossPromptConfig]]) -> io.NodeOutput:
-        takes = zip(*map(to_pictures, images), strict=True)
-        return io.NodeOutput(to_tensor([grid_sheet(paintings, grid[0]) for paintings in takes]))
-
-
-NODES = [GlossPrompt, GlossGrid, GlossSheet]
+NODES = [GlossPrompt, GlossGrid]

@@ -17,30 +17,22 @@ from ..painterly.studio.stage import UP_AXES
 from ..painterly.studio.tracer.meshes import FORMATS
 from ..support.errors import SheenError
 from .convert import to_pictures, to_tensor, with_transparency
-from .sale_io import input_path
+from .gloss import CATEGORY
+from .inputs import file_fingerprint, input_path, upload_button
+from .widgets import Widgets
 
-CATEGORY = "Sheen/Painting"
-
-
-def setting(kind: Any, name: str, config: Any = PaintConfig, tips: dict[str, str] = HELP, **options: Any) -> Any:
-    """An optional input with the config's default."""
-    if name == "seed":
-        options |= {"min": 0, "max": 2**32 - 1, "control_after_generate": False}
-    elif name == "size":
-        options |= {"min": MIN_SIZE, "max": MAX_SIZE, "step": 8}
-    return kind.Input(name, default=getattr(config, name), optional=True, tooltip=tips[name], **options)
+LIMITS = {"light": (-90, 90), "turn": (-360, 360), "size": (MIN_SIZE, MAX_SIZE), "up": UP_AXES}
+_setting = Widgets(PaintConfig, HELP, LIMITS)
 
 
 def _paint_inputs() -> list[Any]:
     return [
-        io.Combo.Input(
-            "medium", options=list(MEDIA), default=PaintConfig.medium, tooltip="A built-in, synthetic medium."
-        ),
-        io.Combo.Input("gloss", options=list(GLOSS_WORDS), default=PaintConfig.gloss, tooltip="How shiny it looks."),
-        setting(io.String, "color"),
-        setting(io.Float, "light", min=-90, max=90, step=5),
-        setting(io.Int, "size"),
-        setting(io.Int, "seed"),
+        _setting("medium", "A built-in, synthetic medium.", MEDIA, required=True),
+        _setting("gloss", "How shiny it looks.", GLOSS_WORDS, required=True),
+        _setting("color"),
+        _setting("light", step=5),
+        _setting("size", step=8),
+        _setting.seed(),
         io.Image.Input("exemplar", optional=True, tooltip="Your painted sphere, or a batch of sheets, as the medium."),
     ]
 
@@ -117,10 +109,15 @@ class InstantPaintMesh(io.ComfyNode):
             description="Renders a mesh and paints it in a medium. Needs Mitsuba and trimesh, and no model.",
             search_aliases=["stylit", "3d", "obj", "glb", "stl", "ply", "non-photorealistic"],
             inputs=[
-                io.Combo.Input("mesh", options=meshes, tooltip="An OBJ, PLY, STL or GLB file in input or input/3d."),
+                io.Combo.Input(
+                    "mesh",
+                    options=meshes,
+                    tooltip="An OBJ, PLY, STL or GLB file in input or input/3d.",
+                    extra_dict=upload_button("Upload a mesh", FORMATS),
+                ),
                 *_paint_inputs(),
-                setting(io.Float, "turn", min=-360, max=360, step=5),
-                setting(io.Combo, "up", options=list(UP_AXES)),
+                _setting("turn", step=5),
+                _setting("up"),
             ],
             outputs=_paint_outputs(),
         )
@@ -132,8 +129,7 @@ class InstantPaintMesh(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, mesh: str, **_: Any) -> Any:
-        file = input_path(mesh).stat()
-        return file.st_mtime_ns, file.st_size
+        return file_fingerprint(mesh)
 
     @classmethod
     def execute(cls, mesh: str, exemplar: torch.Tensor | None = None, **settings: Any) -> io.NodeOutput:

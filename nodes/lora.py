@@ -13,35 +13,27 @@ from ..lora_train.selection import FIRST_TIMESTEP, LAST_TIMESTEP, LoadConfig, se
 from ..support.errors import SheenError
 from .convert import to_report
 from .outputs import files_fingerprint, output_location, report_files
+from .widgets import Widgets
 
 CATEGORY = "Sheen/LoRA"
 NO_FILE = "none"
+_setting = Widgets(LoadConfig)
 
 
 def _choice_inputs() -> list[io.Input]:
     return [
-        io.String.Input(
+        _setting(
             "blocks",
-            default=LoadConfig.blocks,
-            tooltip="auto, all, numbers 1-11 (2,3,7,8), ranges (6-8), names (OUT01), weights (7:0.5) or 12 weights. "
+            "auto, all, numbers 1-11 (2,3,7,8), ranges (6-8), names (OUT01), weights (7:0.5) or 12 weights. "
             "auto takes the blocks that the file names; else 2,3,7,8 if it covers all 11; else those it holds.",
+            required=True,
         ),
-        io.Float.Input(
-            "strength",
-            default=LoadConfig.strength,
-            min=-100.0,
-            max=100.0,
-            step=0.01,
-            tooltip="Multiplies the weight of every chosen block.",
-        ),
+        _setting("strength", "Multiplies the weight of every chosen block.", (-100.0, 100.0), required=True),
     ]
 
 
 def _timestep_input(name: str, tooltip: str) -> io.Input:
-    default = getattr(LoadConfig, name)
-    return io.Int.Input(
-        name, default=default, min=LAST_TIMESTEP, max=FIRST_TIMESTEP, optional=True, advanced=True, tooltip=tooltip
-    )
+    return _setting(name, tooltip, (LAST_TIMESTEP, FIRST_TIMESTEP), rare=True)
 
 
 def _loader_schema(source: io.Input, **details: Any) -> io.Schema:

@@ -12,6 +12,9 @@ from ..painterly.cutout import cut_out
 from ..painterly.light import DIRECTIONS, LightConfig, draw_light
 from .convert import paired, to_masks, to_pictures, to_tensor, with_transparency
 from .gloss import CATEGORY
+from .widgets import Widgets
+
+_condition, _light = Widgets(ConditionConfig), Widgets(LightConfig)
 
 
 def _silhouette_input() -> io.Input:
@@ -34,29 +37,13 @@ class PaintingCondition(io.ComfyNode):
             inputs=[
                 io.Image.Input("image", tooltip="One object, at any size."),
                 io.Mask.Input("mask", optional=True, tooltip="Load Image's mask (1 = transparent). Always wire it."),
-                io.Combo.Input(
-                    "kind",
-                    options=list(KINDS),
-                    default=ConditionConfig.kind,
-                    optional=True,
-                    tooltip="A sketch is put on clean paper, clip art stays as it is, and a render is traced.",
-                ),
-                io.Int.Input(
-                    "size",
-                    default=ConditionConfig.size,
-                    min=MIN_SIZE,
-                    max=MAX_SIZE,
-                    step=64,
-                    optional=True,
-                    tooltip="The side of the square. The authors' model was trained at 512.",
-                ),
-                io.Combo.Input(
+                _condition("kind", "A sketch is put on clean paper, clip art stays, and a render is traced.", KINDS),
+                _condition("size", "The square's side. The authors trained at 512.", (MIN_SIZE, MAX_SIZE), step=64),
+                _condition(
                     "lines",
-                    options=list(POLARITIES),
-                    default=ConditionConfig.lines,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Artist-Inator's demo uses black on white. Most Canny ControlNets need white on black.",
+                    "Artist-Inator's demo uses black on white. Most Canny ControlNets need white on black.",
+                    POLARITIES,
+                    rare=True,
                 ),
             ],
             outputs=[
@@ -73,15 +60,6 @@ class PaintingCondition(io.ComfyNode):
         return io.NodeOutput(pictures, silhouettes, "\n".join(c.kind for c in made))
 
 
-def _degrees(name: str, least: float, most: float, tooltip: str, advanced: bool = False) -> io.Input:
-    options = {"min": least, "max": most, "step": 1, "optional": True, "advanced": advanced}
-    return io.Float.Input(name, default=getattr(LightConfig, name), tooltip=tooltip, **options)
-
-
-def _switch(name: str, tooltip: str) -> io.Input:
-    return io.Boolean.Input(name, default=getattr(LightConfig, name), optional=True, tooltip=tooltip)
-
-
 class LightOutlines(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -94,17 +72,12 @@ class LightOutlines(io.ComfyNode):
             inputs=[
                 io.Image.Input("condition", tooltip="From Painting Condition."),
                 _silhouette_input(),
-                io.Combo.Input(
-                    "direction",
-                    options=list(DIRECTIONS),
-                    default=LightConfig.direction,
-                    tooltip="Where the light comes from. none draws nothing.",
-                ),
-                _degrees("elevation", 0, 90, "Degrees towards you: 0 grazes the object and 90 is frontal."),
-                _degrees("highlight", 0, 40, "The highlight's radius in degrees. 0, for a matte object, draws none."),
-                _switch("shade", "Draw where the object turns away from the light."),
-                _switch("cast_shadow", "Draw the object's shadow on the floor."),
-                _degrees("turn", -360, 360, "Degrees clockwise from the direction, for any angle.", advanced=True),
+                _light("direction", "Where the light comes from. none draws nothing.", DIRECTIONS, required=True),
+                _light("elevation", "Degrees towards you: 0 grazes the object and 90 is frontal.", (0, 90), step=1),
+                _light("highlight", "Its radius in degrees. 0, for a matte object, draws none.", (0, 40), step=1),
+                _light("shade", "Draw where the object turns away from the light."),
+                _light("cast_shadow", "Draw the object's shadow on the floor."),
+                _light("turn", "Degrees clockwise from the direction, for any angle.", (-360, 360), step=1, rare=True),
             ],
             outputs=[io.Image.Output("condition", tooltip="For Apply ControlNet.")],
         )

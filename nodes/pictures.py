@@ -4,26 +4,25 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from comfy_api.latest import io
 
 from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
 from ..imaging.flatten import MAX_COLORS, FlattenConfig, flatten
-from ..imaging.geometry import pad
 from ..imaging.reference import ReferenceConfig, prepare_reference
 from ..imaging.types import Mask, Picture
-from .convert import to_pictures, to_tensor, with_transparency
+from .convert import to_batch, to_pictures, to_tensor, with_transparency
+from .widgets import Widgets
 
 CATEGORY = "Sheen/Pictures"
+_SIZES = (0, MAX_SIZE)
 
 
 def _prepare(
     prepare: Callable[[Picture, Mask | None], tuple[Picture, Mask]], image: torch.Tensor, mask: torch.Tensor | None
 ) -> io.NodeOutput:
     pictures, masks = zip(*(prepare(*item) for item in with_transparency(image, mask)), strict=True)
-    shape = tuple(np.max([item.shape for item in masks], axis=0))  # cut-outs differ in size, and a batch cannot
-    return io.NodeOutput(to_tensor([pad(p, shape) for p in pictures]), to_tensor([pad(m, shape, 0) for m in masks]))
+    return io.NodeOutput(to_batch(pictures), to_batch(masks, 0))
 
 
 class PrepareDesign(io.ComfyNode):
@@ -38,14 +37,8 @@ class PrepareDesign(io.ComfyNode):
             inputs=[
                 io.Image.Input("image", tooltip="The logo or artwork, at any size."),
                 io.Mask.Input("mask", optional=True, tooltip="Load Image's mask (1 = transparent). Always wire it."),
-                io.Int.Input(
-                    "size",
-                    default=DesignConfig.size,
-                    min=0,
-                    max=MAX_SIZE,
-                    step=64,
-                    optional=True,
-                    tooltip="The long side in pixels, from 64. 0 keeps the size and only pads.",
+                Widgets(DesignConfig)(
+                    "size", "The long side in pixels, from 64. 0 keeps the size and only pads.", _SIZES, step=64
                 ),
             ],
             outputs=[
@@ -64,6 +57,7 @@ class PrepareDesign(io.ComfyNode):
 class PrepareReference(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
+        setting = Widgets(ReferenceConfig)
         return io.Schema(
             node_id="SheenPrepareReference",
             display_name="Prepare Reference",
@@ -75,29 +69,9 @@ class PrepareReference(io.ComfyNode):
                 io.Mask.Input(
                     "mask", optional=True, tooltip="Load Image's mask (1 = leave out). It replaces the search."
                 ),
-                io.Boolean.Input(
-                    "cut_out",
-                    default=ReferenceConfig.cut_out,
-                    optional=True,
-                    tooltip="Search for the embroidery. Off keeps the whole photo.",
-                ),
-                io.Boolean.Input(
-                    "even_light",
-                    default=ReferenceConfig.even_light,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Cancel the fall of light that the surrounding cloth shows.",
-                ),
-                io.Int.Input(
-                    "size",
-                    default=ReferenceConfig.size,
-                    min=0,
-                    max=MAX_SIZE,
-                    step=64,
-                    optional=True,
-                    advanced=True,
-                    tooltip="A larger cut-out is scaled down to this long side. 0 keeps every pixel.",
-                ),
+                setting("cut_out", "Search for the embroidery. Off keeps the whole photo."),
+                setting("even_light", "Cancel the fall of light that the surrounding cloth shows.", rare=True),
+                setting("size", "A larger cut-out is scaled down to this. 0 keeps it.", _SIZES, step=64, rare=True),
             ],
             outputs=[
                 io.Image.Output("reference", tooltip="The embroidery on white."),
@@ -113,6 +87,8 @@ class PrepareReference(io.ComfyNode):
 class Flatten(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
+        setting = Widgets(FlattenConfig)
+        smoothing = "Raise it if stitches show in the design; lower it if thin lines are lost."
         return io.Schema(
             node_id="SheenFlatten",
             display_name="Flatten Embroidery",
@@ -121,24 +97,8 @@ class Flatten(io.ComfyNode):
             search_aliases=["flat design", "remove texture", "posterize", "vectorize"],
             inputs=[
                 io.Image.Input("image", tooltip="Embroidery, best from Prepare Reference."),
-                io.Int.Input(
-                    "colors",
-                    default=FlattenConfig.colors,
-                    min=1,
-                    max=MAX_COLORS,
-                    optional=True,
-                    tooltip="At most this many colours, besides the white background.",
-                ),
-                io.Float.Input(
-                    "smoothing",
-                    default=FlattenConfig.smoothing,
-                    min=0.25,
-                    max=4,
-                    step=0.05,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Raise it if stitches show in the design; lower it if thin lines are lost.",
-                ),
+                setting("colors", "At most this many colours, besides the white background.", (1, MAX_COLORS)),
+                setting("smoothing", smoothing, (0.25, 4), step=0.05, rare=True),
             ],
             outputs=[io.Image.Output("design", tooltip="The flat design, at the image's size.")],
         )

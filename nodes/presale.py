@@ -14,15 +14,22 @@ from ..fabrication.sale.tally_report import SUFFIXES, draw_tally, save_tally, su
 from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
 from ..imaging.files import read_picture
 from ..imaging.reference import prepare_reference
-from ..metrics.folders import lines
-from ..support.digest import digest
+from ..metrics.folders import PICTURE_SUFFIXES, lines
 from ..support.errors import SheenError
+from ..support.files import unused_stem
 from .convert import to_pictures, to_report, to_tensor
-from .outputs import files_fingerprint, report_files
-from .sale_io import CATEGORY, input_path, input_pictures, stamps, unused_stem
+from .inputs import file_fingerprint, input_fingerprint, input_path, input_pictures, upload_button
+from .outputs import files_fingerprint, output_location, report_files
+from .sale import CATEGORY
+from .widgets import Widgets, prefix_input
 
 _LISTED = "Files or folders in ComfyUI's input folder, one to a line. Add = and a name to label a file."
 _TALLY_PREFIX = "sheen/tally"
+
+
+def _list_input(name: str, kind: str) -> io.Input:
+    button = upload_button(f"Upload {kind}", PICTURE_SUFFIXES, several=True)
+    return io.String.Input(name, multiline=True, tooltip=f"The {kind}. {_LISTED}", extra_dict=button)
 
 
 def _named_files(text: str, kind: str) -> list[tuple[str, Path]]:
@@ -56,17 +63,9 @@ class CataloguePairs(io.ComfyNode):
             description="Loads and prepares photos and logos, and runs the nodes after it once for every pair.",
             search_aliases=["catalog", "all combinations", "cross product", "load folder", "xy plot"],
             inputs=[
-                io.String.Input("references", multiline=True, tooltip=f"Photos of embroidery. {_LISTED}"),
-                io.String.Input("designs", multiline=True, tooltip=f"Logos. {_LISTED}"),
-                io.Int.Input(
-                    "size",
-                    default=DesignConfig.size,
-                    min=64,
-                    max=MAX_SIZE,
-                    step=64,
-                    optional=True,
-                    tooltip="The designs' long side in pixels.",
-                ),
+                _list_input("references", "photos"),
+                _list_input("designs", "logos"),
+                Widgets(DesignConfig)("size", "The designs' long side in pixels.", (64, MAX_SIZE), step=64),
             ],
             outputs=[
                 io.Image.Output("reference", is_output_list=True, tooltip="Each pair's embroidery, cut out."),
@@ -80,10 +79,7 @@ class CataloguePairs(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, references: str | None = None, designs: str | None = None, **_: Any) -> str | float:
-        try:
-            return digest(stamps([path for text in (references, designs) for _, path in _named_files(text or "", "")]))
-        except (SheenError, OSError):
-            return float("nan")  # unequal to itself, so the node runs and says what is wrong
+        return input_fingerprint(lambda text: [path for _, path in _named_files(text, "")], references, designs)
 
     @classmethod
     def execute(cls, references: str, designs: str, size: int = DesignConfig.size) -> io.NodeOutput:
@@ -99,7 +95,7 @@ class CataloguePairs(io.ComfyNode):
 class Catalogue(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        low, high = LIMITS["cell_size"]
+        setting = Widgets(CatalogueConfig, limits=LIMITS)
         return io.Schema(
             node_id="SheenCatalogue",
             display_name="Catalogue Sheet",
@@ -115,15 +111,8 @@ class Catalogue(io.ComfyNode):
                     io.String.Input(name, default="", multiline=True, optional=True, tooltip="One line for each.")
                     for name in ("reference_names", "design_names")
                 ),
-                io.String.Input("title", default=CatalogueConfig.title, optional=True, tooltip="The sheet's heading."),
-                io.Int.Input(
-                    "cell_size",
-                    default=CatalogueConfig.cell_size,
-                    min=low,
-                    max=high,
-                    optional=True,
-                    tooltip="The side of each picture in pixels.",
-                ),
+                setting("title", "The sheet's heading."),
+                setting("cell_size", "The side of each picture in pixels."),
             ],
             outputs=[io.Image.Output("sheet", tooltip="The catalogue.")],
         )
@@ -142,6 +131,7 @@ class Catalogue(io.ComfyNode):
 class Tally(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
+        setting = Widgets(TallyConfig)
         return io.Schema(
             node_id="SheenTally",
             display_name="Tally Survey",
@@ -154,20 +144,11 @@ class Tally(io.ComfyNode):
                     "survey",
                     multiline=True,
                     tooltip="Cells pasted from a spreadsheet, or the name of a CSV file in ComfyUI's input folder.",
+                    extra_dict=upload_button("Upload a survey", [".csv", ".tsv", ".txt"]),
                 ),
-                io.String.Input(
-                    "top", default=TallyConfig.top, optional=True, tooltip="How many products you might make."
-                ),
-                io.String.Input(
-                    "groups",
-                    default=TallyConfig.groups,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Sets of styles to choose within, as simple: A, B; complex: C, D.",
-                ),
-                io.String.Input(
-                    "filename_prefix", default=_TALLY_PREFIX, optional=True, tooltip="The name in the output folder."
-                ),
+                setting("top", "How many products you might make."),
+                setting("groups", "Sets of styles to choose within, as simple: A, B; complex: C, D.", rare=True),
+                prefix_input(_TALLY_PREFIX),
             ],
             outputs=[
                 io.Image.Output("chart", tooltip="The heatmaps and tables."),
@@ -176,20 +157,16 @@ class Tally(io.ComfyNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, survey: str | None = None, **_: Any) -> str | float:
-        if survey is None:  # wired, so not known yet
-            return float("nan")
-        try:
-            return digest(files_fingerprint(), stamps([input_path(survey)]) if _is_name(survey) else [])
-        except (SheenError, OSError):
-            return float("nan")
+    def fingerprint_inputs(cls, survey: str | None = None, **_: Any) -> Any:
+        return files_fingerprint(), file_fingerprint(survey if survey is None or _is_name(survey) else "")
 
     @classmethod
     def execute(cls, survey: str, filename_prefix: str = _TALLY_PREFIX, **settings: str) -> io.NodeOutput:
         answers = read_survey(input_path(survey)) if _is_name(survey) else parse_survey(survey)
         result = tally(answers, TallyConfig(**settings))
         picture, report = draw_tally(result), to_report(summary(result))
-        chart, *tables = report_files(save_tally(result, picture, unused_stem(filename_prefix, SUFFIXES)))
+        stem = unused_stem(*output_location(filename_prefix), SUFFIXES)
+        chart, *tables = report_files(save_tally(result, picture, stem))
         return io.NodeOutput(to_tensor([picture]), report, ui={"images": [chart], "files": tables, "text": [report]})
 
 

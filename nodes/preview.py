@@ -13,8 +13,10 @@ from ..preview.material import Material, learn_material
 from ..preview.render import HELP, LIMITS, PreviewConfig, Zone, instant_preview
 from .convert import paired, to_masks, to_tensor, with_transparency
 from .pictures import CATEGORY
+from .widgets import Widgets
 
 Regions = io.Custom("SHEEN_PREVIEW_REGIONS")
+_setting = Widgets(PreviewConfig, HELP, LIMITS)
 
 
 def _materials(reference: torch.Tensor, mask: torch.Tensor | None, seed: int = 0) -> list[Material]:
@@ -28,21 +30,6 @@ def _reference_input() -> io.Input:
 def _reference_mask_input() -> io.Input:
     tooltip = "Load Image's mask of the photo (1 = leave out). Use it to choose which stitches are copied."
     return io.Mask.Input("reference_mask", optional=True, tooltip=tooltip)
-
-
-def _setting_inputs() -> list[io.Input]:
-    return [
-        io.Float.Input(
-            name,
-            default=getattr(PreviewConfig, name),
-            min=least,
-            max=most,
-            step=0.05,
-            optional=True,
-            tooltip=HELP[name],
-        )
-        for name, (least, most) in LIMITS.items()
-    ]
 
 
 class InstantPreview(io.ComfyNode):
@@ -60,26 +47,9 @@ class InstantPreview(io.ComfyNode):
                 io.Mask.Input("mask", optional=True, tooltip="Load Image's mask of the design (1 = transparent)."),
                 _reference_mask_input(),
                 Regions.Input("regions", optional=True, tooltip="From Preview Region: parts in other stitches."),
-                *_setting_inputs(),
-                io.Int.Input(
-                    "size",
-                    default=PreviewConfig.size,
-                    min=0,
-                    max=MAX_SIZE,
-                    step=64,
-                    optional=True,
-                    tooltip=HELP["size"],
-                ),
-                io.Int.Input(
-                    "seed",
-                    default=PreviewConfig.seed,
-                    min=0,
-                    max=2**64 - 1,
-                    control_after_generate=io.ControlAfterGenerate.fixed,
-                    optional=True,
-                    advanced=True,
-                    tooltip="Another seed lays the stitches a little differently.",
-                ),
+                *(_setting(name, step=0.05) for name in LIMITS),
+                _setting("size", limits=(0, MAX_SIZE), step=64),
+                _setting.seed("Another seed lays the stitches a little differently."),
             ],
             outputs=[
                 io.Image.Output("image", tooltip="The embroidery, with its shadow, on the design's backdrop."),

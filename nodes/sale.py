@@ -1,6 +1,5 @@
 """The nodes that show embroidery on a garment and measure its sequins."""
 
-from functools import partial
 from typing import Any
 
 import torch
@@ -14,12 +13,13 @@ from ..fabrication.sale.sequins import LIMITS as SEQUIN_LIMITS
 from ..fabrication.sale.sequins import SequinConfig, measure_sequins
 from ..imaging.geometry import pad
 from ..imaging.types import Mask, Picture
+from ..support.files import unused_path
 from .convert import paired, to_masks, to_pictures, to_report, to_tensor, with_transparency
 from .outputs import files_fingerprint, output_location, report_files
-from .sale_io import CATEGORY, number_input, unused_stem
+from .widgets import Widgets, prefix_input
 
-_number = partial(number_input, MockupConfig, LIMITS)
-_measure = partial(number_input, SequinConfig, SEQUIN_LIMITS)
+CATEGORY = "Sheen/Sales"
+_number, _measure = Widgets(MockupConfig, limits=LIMITS), Widgets(SequinConfig, limits=SEQUIN_LIMITS)
 _SEQUINS_PREFIX = "sheen/sequins"
 
 
@@ -50,22 +50,26 @@ class Mockup(io.ComfyNode):
                 io.Mask.Input(
                     "area", optional=True, tooltip="A painted place for the embroidery to fill, for any other photo."
                 ),
-                io.Combo.Input(
-                    "placement",
-                    options=list(PRODUCTS),
-                    default=MockupConfig.placement,
-                    optional=True,
-                    tooltip="The kind of garment, which gives its usual width, curve and place.",
+                _number("placement", "The garment, which gives its usual width, curve and place.", list(PRODUCTS)),
+                _number("width_mm", "The width of the artwork. Left chest is 90 to 100 mm.", step=1),
+                _number("right_mm", "Moves it to the right of the usual place.", step=1),
+                _number("down_mm", "Moves it below the usual place.", step=1),
+                _number("rotation", "Degrees clockwise.", step=1),
+                _number(
+                    "garment_width_mm",
+                    "Without sleeves or peak. 0 is the usual width.",
+                    step=1,
+                    rare=True,
                 ),
-                _number("width_mm", 1, "The width of the artwork. Left chest is 90 to 100 mm."),
-                _number("right_mm", 1, "Moves it to the right of the usual place."),
-                _number("down_mm", 1, "Moves it below the usual place."),
-                _number("rotation", 1, "Degrees clockwise."),
-                _number("garment_width_mm", 1, "Across the body, without sleeves or peak. 0 is the usual width.", True),
-                _number("curve", 0.05, "0 is flat and 1 is this garment's usual curve.", True),
-                _number("folds", 0.05, "How strongly the cloth's folds bend and shade it. 0 is a stiff patch.", True),
-                _number("thickness_mm", 0.1, "About 1 for flat stitching, 2 for a patch and 3 for puff.", True),
-                _number("light_angle", 5, "Where the photo's light comes from, clockwise from the top.", True),
+                _number("curve", "0 is flat and 1 is this garment's usual curve.", step=0.05, rare=True),
+                _number(
+                    "folds",
+                    "How much the folds bend and shade it. 0 is a stiff patch.",
+                    step=0.05,
+                    rare=True,
+                ),
+                _number("thickness_mm", "About 1 for flat stitching, 2 for a patch, 3 for puff.", step=0.1, rare=True),
+                _number("light_angle", "Where the light comes from, clockwise from the top.", step=5, rare=True),
             ],
             outputs=[
                 io.Image.Output("mockup", tooltip="The photo at its own size, on white where it was transparent."),
@@ -115,13 +119,11 @@ class MeasureSequins(io.ComfyNode):
             inputs=[
                 io.Image.Input("image", tooltip="Embroidery seen from the front, best from Prepare Reference."),
                 io.Mask.Input("foreground", optional=True, tooltip="1 on the embroidery, whose width is width_mm."),
-                _measure("width_mm", 1, "The real width of the embroidery."),
-                _measure("smallest_mm", 0.1, "The smallest diameter to look for."),
-                _measure("largest_mm", 0.1, "The largest diameter to look for."),
-                _measure("sensitivity", 0.05, "Raise it to find half-hidden pieces; lower it if stitches are ringed."),
-                io.String.Input(
-                    "filename_prefix", default=_SEQUINS_PREFIX, optional=True, tooltip="The name in the output folder."
-                ),
+                _measure("width_mm", "The real width of the embroidery.", step=1),
+                _measure("smallest_mm", "The smallest diameter to look for.", step=0.1),
+                _measure("largest_mm", "The largest diameter to look for.", step=0.1),
+                _measure("sensitivity", "Raise it for half-hidden pieces; lower it if stitches count.", step=0.05),
+                prefix_input(_SEQUINS_PREFIX),
             ],
             outputs=[
                 io.Image.Output("overlay", tooltip="A ring on each piece, and a key to the kinds."),
@@ -142,10 +144,10 @@ class MeasureSequins(io.ComfyNode):
         **settings: float,
     ) -> io.NodeOutput:
         config, overlays, reports, paths = SequinConfig(**settings), [], [], []
-        output_location(filename_prefix)  # refuses a bad name before the search
+        folder, name = output_location(filename_prefix)  # refuses a bad name before the search
         for picture, mask in _with_foreground(image, foreground):
-            found, stem = measure_sequins(picture, mask, config), unused_stem(filename_prefix, [".csv"])
-            paths.append(stem.with_name(f"{stem.name}.csv"))
+            found = measure_sequins(picture, mask, config)
+            paths.append(unused_path(folder, name, ".csv"))
             write_sequins(paths[-1], found)
             overlays.append(draw_sequins(picture, found))
             reports.append(summary(found))

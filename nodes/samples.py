@@ -1,4 +1,4 @@
-"""Puts the templates' sample pictures in the host's input folder when the pack loads, so templates open ready."""
+"""Puts the templates' samples in the host's input folder when the pack loads, so templates open ready."""
 
 import logging
 import shutil
@@ -23,4 +23,4 @@ def copy_samples(folder: Path) -> None:
 try:
     copy_samples(Path(folder_paths.get_input_directory()))
 except SheenError as error:
-    logging.warning("Sheen's templates will open without their sample pictures. %s", error)
+    logging.warning("Sheen's templates will open without their samples. %s", error)

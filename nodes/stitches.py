@@ -1,6 +1,7 @@
 """The nodes that plan stitches, draw machine files, and save files and proofs."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import comfy.model_management
@@ -11,29 +12,30 @@ from ..fabrication import drawing, proof, quote
 from ..fabrication.artwork import Artwork
 from ..fabrication.drawing import DrawingConfig, draw_pattern
 from ..fabrication.export import ALL_KINDS, endings, export, parse_kinds, write_bytes
-from ..fabrication.machine import read_machine_file
+from ..fabrication.machine import READABLE, read_machine_file, safe_name
 from ..fabrication.pattern import Pattern
 from ..fabrication.stitches.config import HELP, LIMITS, StitchConfig
 from ..fabrication.stitches.plan import plan_stitches
-from .convert import paired, to_pictures, to_report
-from .outputs import files_fingerprint, report_files
-from .production_io import (
-    CATEGORY,
-    ArtworkType,
-    StitchesType,
-    config_inputs,
-    file_fingerprint,
-    machine_stem,
-    read_config,
-    to_batch,
-)
-from .sale_io import input_path
+from ..support.files import unused_stem
+from ..support.settings import read_config
+from .convert import paired, to_batch, to_pictures, to_report
+from .inputs import file_fingerprint, input_path, upload_button
+from .outputs import files_fingerprint, output_location, report_files
+from .threads import CATEGORY, ArtworkType
+from .widgets import Widgets, prefix_input
 
+StitchesType = io.Custom("SHEEN_STITCHES")
 _PREFIX = "sheen/design"
 
 
+def _machine_stem(prefix: str, endings: Sequence[str]) -> Path:
+    """An unused name in the output folder that a machine can read."""
+    folder, name = output_location(prefix)
+    return unused_stem(folder, safe_name(name), endings)
+
+
 def _drawing_inputs() -> list[Any]:
-    return config_inputs(DrawingConfig, drawing.HELP, {"size": (drawing.MIN_SIZE, drawing.MAX_SIZE)}, common=["cloth"])
+    return Widgets(DrawingConfig, drawing.HELP, {"size": (drawing.MIN_SIZE, drawing.MAX_SIZE)}).every(usual=["cloth"])
 
 
 def _drawing_outputs() -> list[Any]:
@@ -54,7 +56,7 @@ def _drawn(patterns: Sequence[Pattern], config: DrawingConfig) -> io.NodeOutput:
 def _saving_inputs() -> list[Any]:
     return [
         StitchesType.Input("stitches", tooltip="From Stitch Plan or Load Machine File."),
-        io.String.Input("filename_prefix", default=_PREFIX, optional=True, tooltip="The name in the output folder."),
+        prefix_input(_PREFIX),
     ]
 
 
@@ -70,7 +72,7 @@ class StitchPlan(io.ComfyNode):
             has_intermediate_output=True,
             inputs=[
                 ArtworkType.Input("artwork", tooltip="From Thread Palette."),
-                *config_inputs(StitchConfig, HELP, LIMITS, common=["width_mm", "hoop", "border_mm"]),
+                *Widgets(StitchConfig, HELP, LIMITS).every(usual=["width_mm", "hoop", "border_mm"]),
                 *_drawing_inputs(),
             ],
             outputs=_drawing_outputs(),
@@ -94,7 +96,12 @@ class LoadMachineFile(io.ComfyNode):
             search_aliases=["dst viewer", "open pes", "render embroidery file", "jef", "convert"],
             has_intermediate_output=True,
             inputs=[
-                io.String.Input("file", default="", tooltip="Its name in ComfyUI's input folder."),
+                io.String.Input(
+                    "file",
+                    default="",
+                    tooltip="Its name in ComfyUI's input folder.",
+                    extra_dict=upload_button("Upload a machine file", [f".{kind}" for kind in READABLE]),
+                ),
                 io.String.Input(
                     "colors",
                     default="",
@@ -144,7 +151,7 @@ class SaveMachineFiles(io.ComfyNode):
     ) -> io.NodeOutput:
         kinds, files = parse_kinds(formats), []
         for pattern in stitches:
-            files += report_files(export(pattern, machine_stem(filename_prefix, endings()), kinds))
+            files += report_files(export(pattern, _machine_stem(filename_prefix, endings()), kinds))
         return io.NodeOutput(to_report(files), ui={"files": files})
 
 
@@ -163,8 +170,8 @@ class ProofSheet(io.ComfyNode):
                 *_saving_inputs(),
                 io.Image.Input("preview", optional=True, tooltip="The generated picture of the embroidery."),
                 io.Image.Input("mockup", optional=True, tooltip="The embroidery on the garment."),
-                *config_inputs(proof.ProofConfig, proof.HELP, {"paper": list(proof.PAPERS)}, common=proof.HELP),
-                *config_inputs(quote.QuoteConfig, quote.HELP, {}, common=prices),
+                *Widgets(proof.ProofConfig, proof.HELP, {"paper": list(proof.PAPERS)}).every(usual=proof.HELP),
+                *Widgets(quote.QuoteConfig, quote.HELP).every(usual=prices),
             ],
             outputs=[io.String.Output("report", tooltip="JSON: the figures on the proof.")],
         )
@@ -179,7 +186,7 @@ class ProofSheet(io.ComfyNode):
         previews, mockups = (_pictures(settings.get(name)) for name in ("preview", "mockup"))
         paths, reports = [], []
         for pattern, shown in paired(stitches, paired(previews, mockups, "preview", "mockup"), "stitches", "preview"):
-            stem = machine_stem(filename_prefix, [proof.ENDING])
+            stem = _machine_stem(filename_prefix, [proof.ENDING])
             paths.append(
                 write_bytes(stem.with_name(stem.name + proof.ENDING), proof.make_proof(pattern, *shown, config, prices))
             )

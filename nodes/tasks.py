@@ -13,7 +13,7 @@ from ..lora_train.selection import FIRST_TIMESTEP, LoadConfig
 from ..lora_train.structure import COARSENESS, coarse_edges, fit_edges
 from ..lora_train.tasks import SWITCH_TIMESTEP
 from ..plots.sheet import Cell, draw_grid
-from .convert import paired, to_pictures, to_tensor
+from .convert import paired, to_batch, to_pictures, to_tensor
 
 CATEGORY = "Sheen/Other Styles"
 SWEEPS = "Sheen/Sweeps"
@@ -125,7 +125,7 @@ class LabelledGrid(io.ComfyNode):
             display_name="Labelled Grid",
             category=SWEEPS,
             description="Gathers a list or a batch of pictures into one sheet, each with its label.",
-            search_aliases=["contact sheet", "xy plot", "image grid"],
+            search_aliases=["contact sheet", "xy plot", "image grid", "gloss sheet"],
             is_input_list=True,
             inputs=[
                 io.Image.Input("images", tooltip="The results of a sweep, or a batch."),
@@ -133,7 +133,7 @@ class LabelledGrid(io.ComfyNode):
                 io.Int.Input("columns", default=4, min=1, max=sweeps.MOST_VALUES, tooltip="Pictures in a row."),
                 io.Int.Input("size", default=512, min=64, max=1024, tooltip="Each picture's side on the sheet."),
             ],
-            outputs=[io.Image.Output("sheet", tooltip="All the pictures, labelled.")],
+            outputs=[io.Image.Output("sheet", tooltip="A sweep that samples batches gets a sheet for each take.")],
         )
 
     @classmethod
@@ -142,9 +142,12 @@ class LabelledGrid(io.ComfyNode):
     ) -> io.NodeOutput:
         if len(labels) == 1:  # typed, not a sweep's: a line for each picture of the batch
             images, labels = [one for batch in images for one in batch.split(1)], labels[0].splitlines() or [""]
-        runs = paired(images, labels, "images", "labels")
-        cells = [Cell(picture, label) for batch, label in runs for picture in to_pictures(batch)]
-        return io.NodeOutput(to_tensor([draw_grid(cells, columns[0], size[0])]))
+        runs = [(to_pictures(batch), label) for batch, label in paired(images, labels, "images", "labels")]
+        sheets = [
+            draw_grid([Cell(batch[take], label) for batch, label in runs if take < len(batch)], columns[0], size[0])
+            for take in range(max(len(batch) for batch, _ in runs))
+        ]
+        return io.NodeOutput(to_batch(sheets))
 
 
 NODES = [StyleSwitch, CoarseEdges, TimestepSweep, BlockSweep, LabelledGrid]

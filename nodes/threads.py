@@ -9,12 +9,15 @@ from ..fabrication import artwork as palette
 from ..fabrication import check
 from ..fabrication.artwork import MAX_COLORS, Artwork, PaletteConfig, read_artwork
 from ..fabrication.backdrop import BACKGROUNDS
-from ..fabrication.charts import BUILT_IN, DEFAULT_CHART, load_chart
+from ..fabrication.charts import BUILT_IN, CHART_SUFFIXES, DEFAULT_CHART, load_chart
 from ..fabrication.stitches import config as stitch
 from ..fabrication.swatches import draw_swatches
-from .convert import paired, to_masks, to_report, to_tensor, with_transparency
-from .production_io import CATEGORY, ArtworkType, config_inputs, file_fingerprint, to_batch
-from .sale_io import input_path
+from .convert import paired, to_batch, to_masks, to_report, to_tensor, with_transparency
+from .inputs import file_fingerprint, input_path, upload_button
+from .widgets import Widgets
+
+CATEGORY = "Sheen/Production"
+ArtworkType = io.Custom("SHEEN_ARTWORK")
 
 
 class ThreadPalette(io.ComfyNode):
@@ -47,6 +50,7 @@ class ThreadPalette(io.ComfyNode):
                     default="",
                     optional=True,
                     tooltip="A .gpl or .csv chart in ComfyUI's input folder. It replaces the built-in one.",
+                    extra_dict=upload_button("Upload a thread chart", CHART_SUFFIXES),
                 ),
                 io.String.Input(
                     "stock",
@@ -54,7 +58,7 @@ class ThreadPalette(io.ComfyNode):
                     optional=True,
                     tooltip="The codes of the spools that you own. Empty allows all.",
                 ),
-                *config_inputs(PaletteConfig, palette.HELP, limits, common=limits),
+                *Widgets(PaletteConfig, palette.HELP, limits).every(usual=limits),
             ],
             outputs=[
                 io.Image.Output("design", tooltip="The design in its threads' colours, ready for a preview."),
@@ -103,7 +107,7 @@ class SewabilityCheck(io.ComfyNode):
             is_output_node=True,
             inputs=[
                 ArtworkType.Input("artwork", tooltip="From Thread Palette."),
-                *config_inputs(check.CheckConfig, tooltips, limits, common=["width_mm"]),
+                *Widgets(check.CheckConfig, tooltips, limits).every(usual=["width_mm"]),
             ],
             outputs=[
                 io.Image.Output("overlay", tooltip="Thin lines in red and narrow gaps in blue, with the verdict."),

@@ -21,21 +21,16 @@ from ..support.progress import Curve
 from .convert import paired, to_pictures, to_report, to_tensor
 from .outputs import report_files
 from .progress import node_progress
+from .widgets import Widgets
 
 CATEGORY = "Sheen/Train"
 _STEPS = {"resolution": 8, "learning_rate": 1e-6, "generated_weight": 0.01, "contrastive_weight": 1e-4}
+_widgets = Widgets(TrainConfig, HELP, {**LIMITS, **CHOICES})
 
 
 def setting(name: str, *, rare: bool = False, called: str | None = None) -> io.Input:
-    """The widget for a field of `TrainConfig`."""
-    default = getattr(TrainConfig, name)
-    shared = {"default": default, "tooltip": HELP[name], "optional": rare, "advanced": rare or None}
-    if name in CHOICES:
-        return io.Combo.Input(name, options=list(CHOICES[name]), **shared)
-    if isinstance(default, str):
-        return io.String.Input(name, **shared)
-    kind = io.Float if isinstance(default, float) else io.Int
-    return kind.Input(called or name, min=LIMITS[name][0], max=LIMITS[name][1], step=_STEPS.get(name, 1), **shared)
+    step: dict[str, Any] = {"step": _STEPS[name]} if name in _STEPS else {}
+    return _widgets(name, rare=rare, required=not rare, called=called, **step)
 
 
 def checkpoint_inputs() -> list[io.Input]:

@@ -4,12 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..imaging.types import Picture
-from ..plots.sheet import Cell, draw_sheet
 from ..support.errors import SheenError
 from .prompts import GLOSS_WORDS, MEDIA, GlossPromptConfig
-
-_CELL_SIDES = (192, 320)  # wide enough for a label, and small enough that the labels read at a glance
 
 
 @dataclass(frozen=True)
@@ -29,13 +25,10 @@ def grid_cells(config: GridConfig = GridConfig()) -> list[GlossPromptConfig]:
     ]
 
 
-def grid_sheet(paintings: Sequence[Picture], cells: Sequence[GlossPromptConfig]) -> Picture:
-    if len(paintings) != len(cells):
-        raise SheenError(f"Got {len(paintings)} paintings for a grid of {len(cells)}. Paint one from each prompt.")
-    rows: dict[str, list[Cell]] = {}
-    for painting, cell in zip(paintings, cells, strict=True):
-        rows.setdefault(cell.gloss, []).append(Cell(painting, f"{cell.gloss}\n{cell.color} {cell.medium}".strip()))
-    return draw_sheet(list(rows.values()), min(max(max(paintings[0].shape), _CELL_SIDES[0]), _CELL_SIDES[1]))
+def grid_labels(cells: Sequence[GlossPromptConfig]) -> tuple[list[str], int]:
+    """A caption for each cell, and the number of columns."""
+    captions = [" ".join(filter(None, (cell.gloss, cell.color, cell.medium))) for cell in cells]
+    return captions, len({cell.medium for cell in cells})
 
 
 def _choose(text: str, names: Sequence[str], what: str) -> list[str]:

@@ -5,8 +5,9 @@ import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from .errors import SheenError
@@ -27,6 +28,17 @@ def atomic_write(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise SheenError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def unused_stem(folder: Path, name: str, endings: Collection[str]) -> Path:
+    """The first of name_00001, name_00002 and so on that replaces no file with any of these endings."""
+    stems = (f"{name}_{number:05}" for number in count(1))
+    return folder / next(stem for stem in stems if not any((folder / f"{stem}{end}").exists() for end in endings))
+
+
+def unused_path(folder: Path, name: str, ending: str, *companions: str) -> Path:
+    """Such a name with `ending`. Files with the `companions`' endings may be written beside it."""
+    return Path(f"{unused_stem(folder, name, [ending, *companions])}{ending}")
 
 
 def remove_abandoned(folder: Path) -> None:

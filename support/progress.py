@@ -46,7 +46,7 @@ class Status:
 
     def __str__(self) -> str:
         minutes, seconds = divmod(round(self.seconds_left), 60)
-        return f"{self.label}, {minutes}:{seconds:02} left"
+        return f"{self.label}, {'done' if self.fraction >= 1 else f'{minutes}:{seconds:02} left'}"
 
 
 class Progress:

@@ -1,8 +1,18 @@
-"""Checks on the fields of a config dataclass."""
+"""Making and checking a config dataclass."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
 
 from .errors import SheenError
+
+Config = TypeVar("Config")
+
+
+def read_config(config: type[Config], settings: Mapping[str, Any]) -> Config:
+    """From those of `settings` that are its fields."""
+    names = [field.name for field in fields(config)]  # type: ignore[arg-type]
+    return config(**{name: settings[name] for name in names if name in settings})
 
 
 def check_limits(config: object, limits: Mapping[str, tuple[float, float]]) -> None:

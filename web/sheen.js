@@ -6,6 +6,7 @@ import { addHeatmap } from "./js/heatmap.js";
 import { element, panelsOf } from "./js/panel.js";
 import { addResults } from "./js/results.js";
 import { addToggles } from "./js/toggles.js";
+import { addUploads } from "./js/upload.js";
 
 // tools/templates/layout.py leaves room for these.
 const PANELS = {
@@ -19,8 +20,8 @@ const PANELS = {
 };
 
 function panelsFor({ name, output_node, has_intermediate_output }) {
-  const reports = name?.startsWith("Sheen") && (output_node || has_intermediate_output);
-  return PANELS[name] ?? (reports ? [addResults] : []);
+  if (!name?.startsWith("Sheen")) return [];
+  return [addUploads, ...(PANELS[name] ?? (output_node || has_intermediate_output ? [addResults] : []))];
 }
 
 /** While running, a node inside subgraphs is named by the ids that lead to it, as 7:3. */

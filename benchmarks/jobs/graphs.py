@@ -21,10 +21,6 @@ def whole_graph(inputs, lora_name):
     graph["region"] = node("InvertMask", mask=LOGO_MASK)
     graph["tile"] = node("ImageScale", image=PHOTO, upscale_method="area", width=400, height=312, crop="center")
     graph["tiles"] = node("RepeatImageBatch", image=["tile", 0], amount=inputs.count(3))
-    graph["swatches"] = node("RepeatImageBatch", image=["swatch", 0], amount=15)
-    graph["fifteen"] = node("RebatchImages", images=["swatches", 0], batch_size=1)
-    side = inputs.side(192)
-    graph["swatch"] = node("ImageScale", image=PHOTO, upscale_method="area", width=side, height=side, crop="center")
     return graph | {f"Sheen{name}": node(f"Sheen{name}", **values) for name, values in cases.items()}
 
 
@@ -97,7 +93,6 @@ def _painting(inputs):
     return {
         "GlossPrompt": words | {"gloss": "glossy", "medium": "watercolor"},
         "GlossGrid": words | {"glosses": "matte, semi-glossy, glossy", "media": "all"},
-        "GlossSheet": {"images": ["fifteen", 0], "grid": out("GlossGrid", 1)},
         "PaintingCondition": {"image": SKETCH, "size": inputs.side(512)},
         "LightOutlines": {"condition": out("PaintingCondition"), "silhouette": silhouette, "direction": "top right"},
         "CutOutPainting": {"image": out("PaintingCondition"), "silhouette": silhouette},

@@ -178,6 +178,45 @@ def test_prompts_and_scores_show_on_their_nodes_as_text(browser, server):
     browser.screenshot("results")
 
 
+def upload(browser, label, *files):
+    with browser.page.expect_file_chooser() as chooser:
+        browser.page.get_by_role("button", name=label).click()
+    with browser.page.expect_response("**/upload/image"):
+        chooser.value.set_files([{"name": name, "mimeType": "", "buffer": content} for name, content in files])
+
+
+def expect_value(browser, name, text):
+    script = "([name, text]) => app.graph.getNodeById(10).widgets.find((item) => item.name === name).value === text"
+    browser.page.wait_for_function(script, arg=[name, text])
+    assert value(browser, name) == text
+
+
+def test_an_uploaded_machine_file_is_drawn_and_replaces_no_other(browser, server):
+    name = f"Müller {browser.renderer}.PES"
+    (server.base / "input" / name).write_bytes(b"an earlier customer's")
+    build(browser, {"10": node("SheenLoadMachineFile"), "9": node("PreviewAny", source=["10", 3])})
+    upload(browser, "Upload a machine file", (name, (server.base / "input" / "sheen_sample_badge.pes").read_bytes()))
+    expect_value(browser, "file", name.replace(".", " (1)."))
+    browser.run()
+    assert json.loads(last_outputs(server)["9"]["text"][0])[0]["width_mm"] == pytest.approx(100, abs=1)
+    assert (server.base / "input" / name).read_bytes() == b"an earlier customer's"
+
+
+@pytest.mark.parametrize(
+    ("kind", "label", "files", "name", "text", "folder"),
+    [
+        ("SheenCataloguePairs", "Upload logos", ["one.png", "two.jpg"], "designs", "one.png\ntwo.jpg", ""),
+        ("SheenInstantPaintMesh", "Upload a mesh", ["uploaded.obj"], "mesh", "uploaded.obj", ""),
+        ("SheenDataset", "Add meshes", ["added.stl"], "mesh_folder", "uploaded", "uploaded"),
+    ],
+)
+def test_uploads_fill_lists_menus_and_folders(browser, server, kind, label, files, name, text, folder):
+    build(browser, {"10": node(kind, **({name: folder} if folder else {}))})
+    upload(browser, label, *[(file, b"content") for file in files])
+    expect_value(browser, name, text)
+    assert all((server.base / "input" / folder / file).read_bytes() == b"content" for file in files)
+
+
 def random_blocks(source):
     targets = ["all", "1", "5", "11", "12", "in04", "M00", "mid", "OUT05", "2-4", "IN05 - out01", "8-6", "1-2-3", "x"]
     weights = ["", "", "", "", ":0", ":0.5", " : -1.25", ":.5", ":1e-1", ":", ":nan", ":1:1", ":1e999"]

@@ -34,7 +34,7 @@ def test_a_broken_mesh_is_named_and_the_server_lives(server, inputs):
     assert server.get("/system_stats").ok
 
 
-@pytest.mark.parametrize("prompt", [dataset("../output"), dataset(name="../input/set")], ids=["read", "write"])
+@pytest.mark.parametrize("prompt", [dataset("../models"), dataset(name="../input/set")], ids=["read", "write"])
 def test_paths_stay_inside_the_hosts_folders(server, inputs, prompt):
     with pytest.raises(PromptError, match=r"(in|out)put folder"):
         server.run(prompt)

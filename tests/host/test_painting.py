@@ -74,7 +74,7 @@ def test_each_cell_of_the_sheet_is_the_single_painting_at_that_seed(server, smal
     assert np.array_equal(paintings[4], saved(server, server.run(single), single, "Painting")[0])
     assert (paintings[4][0, 0, 3], paintings[4][36, 32, 3]) == (0, 255)
     (page,) = saved(server, result, sheet, "Sheet")
-    assert page.shape[1] > page.shape[0]
+    assert page.shape[1] // 64 == 3  # a medium to a column
 
 
 @pytest.mark.parametrize("level", [0, 255], ids=["black", "white"])

@@ -75,7 +75,7 @@ def test_a_survey_is_pasted_or_named_and_a_changed_file_is_read_again(server):
 def test_files_stay_inside_the_hosts_folders(server):
     (server.base / "outside.csv").write_text(SAMPLE_SURVEY)
     for name in ("../outside.csv", "..\\outside.csv", str(server.base / "outside.csv")):
-        with pytest.raises(PromptError, match="outside ComfyUI's input folder"):
+        with pytest.raises(PromptError, match="outside ComfyUI's input and output folders"):
             server.run({"tally": node("SheenTally", survey=name)})
     with pytest.raises(PromptError, match="inside the output folder"):
         server.run({"tally": node("SheenTally", survey=SAMPLE_SURVEY, filename_prefix="../tally")})

@@ -8,7 +8,7 @@ from sheen.imaging.samples import sample_design, sample_sketch
 from sheen.painterly.condition import CLIP_ART, RENDER, SKETCH, WHITE_LINES, ConditionConfig, make_condition
 from sheen.painterly.cutout import cut_out
 from sheen.painterly.edges import find_edges
-from sheen.painterly.grid import GridConfig, grid_cells, grid_sheet
+from sheen.painterly.grid import GridConfig, grid_cells, grid_labels
 from sheen.painterly.light import LightConfig, draw_light
 from sheen.support.errors import SheenError
 
@@ -153,10 +153,8 @@ def test_the_grid_takes_names_as_people_type_them():
             grid_cells(GridConfig(glosses))
 
 
-def test_the_sheet_has_a_gloss_to_a_row():
-    cells, tones = grid_cells(GridConfig("1,7", "1,2,3")), np.arange(6) / 10
-    sheet = grid_sheet([rgb(np.full((64, 64), tone)) for tone in tones], cells)
-    height, width, _ = sheet.shape
-    np.testing.assert_allclose(sheet[height // 4 :: height // 2, width // 6 :: width // 3, 0].ravel(), tones, atol=0.01)
-    with pytest.raises(SheenError, match="1 paintings for a grid of 6"):
-        grid_sheet([RING], cells)
+def test_the_labels_have_a_gloss_to_a_row():
+    labels, columns = grid_labels(grid_cells(GridConfig("1,7", "watercolor, charcoal, ink pen", "red")))
+    assert columns == 3
+    assert labels[:3] == ["very matte red watercolor", "very matte gray charcoal", "very matte red ink pen"]
+    assert labels[3] == "very glossy red watercolor"

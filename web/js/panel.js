@@ -56,6 +56,7 @@ export function textInput(node, name, changed) {
     isWired: () => node.inputs.find((input) => input.name === name)?.link != null,
     write(text) {
       app.canvas.emitBeforeChange(); // the pair makes one step of undo, and marks the workflow as changed
+      if (widget.options.values?.includes?.(text) === false) widget.options.values.push(text); // a list of files
       widget.value = text;
       widget.callback(text);
       app.canvas.emitAfterChange();
