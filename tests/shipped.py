@@ -45,6 +45,8 @@ def shrink(prompt, object_info, lora_name=None):
 def _shrink_entry(entry, object_info, lora_name):
     if entry["class_type"] in TINY_LOADERS:
         return node(TINY_LOADERS[entry["class_type"]])
+    if entry["class_type"] == "SheenPrepareReference":  # not 64 px: sequins must stay large enough to measure
+        return entry | {"inputs": entry["inputs"] | {"size": 2 * SMALL_SIZE}}
     inputs, specs = dict(entry["inputs"]), input_specs(object_info, entry)
     for name in inputs:
         if name == "lora_name":

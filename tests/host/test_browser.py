@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 from harness.browser import CHROMIUM, RENDERERS, SCREENSHOTS, front_end
+from playwright.sync_api import expect
 from shipped import NAMES, read_prompt, read_workflow, shrink
 
 MISSING = "app.graph.nodes.filter((node) => !(node.type in LiteGraph.registered_node_types)).map((node) => node.type)"
@@ -18,6 +19,7 @@ WITHOUT_RESULT = """app.graph.nodes.filter((node) =>
     node.constructor.nodeData?.output_node && !app.nodeOutputs[node.id]
     || node.widgets?.some((widget) => widget.element?.querySelector(".sheen-results > .sheen-hint"))
 ).map((node) => node.title)"""
+SWITCH_VIEW = "app.extensionManager.command.execute('Comfy.ToggleLinear')"
 MODEL_LOADERS = {"CheckpointLoaderSimple", "UNETLoader"}
 MODEL_FREE = [name for name in NAMES if not MODEL_LOADERS & {item["class_type"] for item in read_prompt(name).values()}]
 
@@ -54,6 +56,20 @@ def whole_view(groups):
     bounds = [group["bounding"] for group in groups]
     width, height = bounds[-1][0] + bounds[-1][2], max(box[3] for box in bounds)
     return {"width": int(0.7 * width) + 200, "height": int(0.7 * height) + 200}
+
+
+def test_the_app_view_names_each_picture_and_shows_the_result(browser, object_info):
+    name, page = "embroidery_instant_preview", browser.page
+    browser.open(read_workflow(name))
+    browser.set_values(shrink(read_prompt(name), object_info))
+    page.evaluate(SWITCH_VIEW)
+    try:
+        expect(page.get_by_test_id("builder-widget-label")).to_have_text(["Embroidery photo", "Logo"])
+        page.keyboard.press("Escape")  # the host's tour
+        browser.run()
+        expect(page.locator('img[src*="preview_0"]').first).to_be_visible()
+    finally:
+        page.evaluate(SWITCH_VIEW)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -55,8 +55,8 @@ def test_the_workflows_are_what_their_source_gives(server, object_info, catalog)
         assert json.loads((WORKFLOWS / name).read_text(encoding="utf-8")) == json.loads(text), f"{name} {REBUILD}"
 
 
-def test_the_thumbnails_and_samples_are_what_their_source_gives(catalog):
-    expected = catalog.picture_files()
+def test_the_thumbnails_and_samples_are_what_their_source_gives(server, catalog):
+    expected = catalog.thumbnail_files(server) | importlib.import_module("templates.samples").sample_pictures()
     assert {path.relative_to(WORKFLOWS).as_posix() for path in WORKFLOWS.rglob("*.[jp][pn]g")} == expected.keys()
     for name, picture in expected.items():
         shipped = Image.open(WORKFLOWS / name)

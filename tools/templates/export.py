@@ -39,8 +39,19 @@ def to_workflow(graph: Graph) -> dict[str, Any]:
             for number, (group, box) in enumerate(zip(graph.groups, layout.groups, strict=True), 1)
         ],
         "config": {},
-        "extra": {"ds": VIEW},
+        "extra": {"ds": VIEW, "linearData": _app_view(graph)},
     }
+
+
+def _app_view(graph: Graph) -> dict[str, list[Any]]:
+    """The front end's form without wires: the usual settings and the results of the user's groups."""
+    nodes = [node for group in graph.groups if group.for_user for column in group.columns for node in column.nodes]
+    inputs = [[node.id, item.name] for node in nodes for item in node.schema.widgets if _is_usual(node, item)]
+    return {"inputs": inputs, "outputs": [node.id for node in nodes if node.schema.is_output]}
+
+
+def _is_usual(node: Node, item: Input) -> bool:
+    return not (item.name in node.links or item.options.get("advanced") or item.name == "filename_prefix")
 
 
 def _api_node(node: Node) -> dict[str, Any]:
@@ -59,7 +70,7 @@ def _node(node: Node, box: Box, wires: Wires) -> dict[str, Any]:
         "flags": {},
         "order": node.id - 1,
         "mode": 0,
-        "inputs": [_input(item, wires.get((node, item.name))) for item in _listed_inputs(node)],
+        "inputs": [_input(node, item, wires.get((node, item.name))) for item in _listed_inputs(node)],
         "outputs": [
             {**asdict(output), "links": _wires_from(Link(node, slot), wires)}
             for slot, output in enumerate(node.schema.outputs)
@@ -71,11 +82,17 @@ def _node(node: Node, box: Box, wires: Wires) -> dict[str, Any]:
 
 
 def _listed_inputs(node: Node) -> list[Input]:
-    return node.schema.sockets + [item for item in node.schema.widgets if item.name in node.links]
+    return node.schema.sockets + [item for item in node.schema.widgets if item.name in node.links or _label(node)]
 
 
-def _input(item: Input, wire: int | None) -> dict[str, Any]:
-    widget = {"widget": {"name": item.name}} if item.is_widget else {}
+def _label(node: Node) -> dict[str, str]:
+    """The app view shows no titles, so a widget called just image, value or text takes its node's."""
+    is_vague = [item.name for item in node.schema.widgets] in (["image"], ["value"], ["text"])
+    return {"label": node.title} if is_vague and not node.links.keys() & {"value", "text"} else {}
+
+
+def _input(node: Node, item: Input, wire: int | None) -> dict[str, Any]:
+    widget = {"widget": {"name": item.name}, **_label(node)} if item.is_widget else {}
     return {"name": item.name, "type": item.type, **widget, "link": wire}
 
 

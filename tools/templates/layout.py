@@ -14,7 +14,7 @@ TEXT_BOX = 80
 FOOT = 30
 NOTE_LINE, NOTE_LETTER = 17, 5.6
 # The panels that web/sheen.js adds.
-RESULTS, TOGGLES, CURVE, HEATMAP = 120, 80, 190, 280
+RESULTS, TOGGLES, CURVE, HEATMAP, UPLOAD = 120, 80, 190, 280, 40
 
 GAP = 30
 COLUMN_GAP = 50
@@ -77,7 +77,9 @@ def _panels_height(node: Node) -> int:
     if node.type == "SheenBlockSimilarity":
         return HEATMAP
     has_toggles = node.type in ("SheenLoadLoRA", "SheenApplyLoRA", "SheenSaveLoRA")
-    return RESULTS * node.schema.shows_results + TOGGLES * has_toggles + CURVE * node.type.startswith("SheenTrain")
+    has_upload = any("sheen_upload" in item.options for item in node.schema.widgets)
+    controls = TOGGLES * has_toggles + UPLOAD * has_upload
+    return controls + RESULTS * node.schema.shows_results + CURVE * node.type.startswith("SheenTrain")
 
 
 def _note_height(text: str, width: int) -> float:

@@ -1,8 +1,11 @@
-"""The pictures that the templates open with. The pack copies them into ComfyUI's input folder."""
+"""The files that the templates open with. The pack copies them into ComfyUI's input folder."""
 
 from functools import cache
 
 from PIL import Image
+from sheen.fabrication.artwork import read_artwork
+from sheen.fabrication.machine import encode
+from sheen.fabrication.stitches.plan import plan_stitches
 from sheen.imaging.filters import to_bytes
 from sheen.imaging.flatten import flatten
 from sheen.imaging.reference import prepare_reference
@@ -48,3 +51,14 @@ def result() -> Picture:
 
 RESULT = "sheen_sample_result.jpg"
 SAMPLES[RESULT] = result
+
+MACHINE_FILE = "sheen_sample_badge.pes"
+
+
+def machine_file() -> bytes:
+    return encode(plan_stitches(read_artwork(badge())), "pes", "badge")
+
+
+def sample_pictures() -> dict[str, Image.Image]:
+    """By path inside workflows/."""
+    return {f"samples/{name}": to_image(draw()) for name, draw in SAMPLES.items()}

@@ -45,6 +45,7 @@ class Schema:
     inputs: tuple[Input, ...] = ()
     outputs: tuple[Output, ...] = ()
     shows_results: bool = False
+    is_output: bool = False
 
     @property
     def sockets(self) -> list[Input]:
@@ -63,7 +64,8 @@ def read_schema(info: dict[str, Any]) -> Schema:
     ]
     outputs = map(Output, info["output_name"], info["output"])
     shows_results = info["name"].startswith("Sheen") and (info["output_node"] or info["has_intermediate_output"])
-    return Schema(info["display_name"] or info["name"], tuple(inputs), tuple(outputs), bool(shows_results))
+    title = info["display_name"] or info["name"]
+    return Schema(title, tuple(inputs), tuple(outputs), bool(shows_results), info["output_node"])
 
 
 def _read_input(name: str, optional: bool, kind: str | list[str], options: dict[str, Any] | None = None) -> Input:

@@ -1,4 +1,4 @@
-"""Thumbnails as diagrams: what goes in, an arrow, and what comes out."""
+"""Thumbnails: a template's own result, or a diagram of what goes in and what comes out."""
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from sheen.imaging.types import Picture
@@ -8,6 +8,10 @@ from .samples import to_image
 SIDE, MARGIN, GAP = 480, 24, 16
 TOP, TILE_HEIGHT = 36, 200
 BACKGROUND, CARD, TEXT, ACCENT = "#1f242c", "#343c49", "#f2f4f7", "#f0b849"
+
+
+def framed(result: Image.Image) -> Image.Image:
+    return ImageOps.pad(result.convert("RGB"), (SIDE, SIDE), Image.Resampling.LANCZOS, color=result.getpixel((0, 0)))
 
 
 def diagram(inputs: dict[str, Picture | str], result: str) -> Image.Image:

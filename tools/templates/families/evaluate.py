@@ -69,13 +69,7 @@ def paper_prompts(graph: Graph) -> None:
 
 
 TEMPLATES = [
-    Template(
-        "evaluate",
-        evaluate,
-        lambda: diagram(
-            {"result": samples.result(), "photo": samples.photo(), "logo": samples.logo()}, "A table of scores"
-        ),
-    ),
+    Template("evaluate", evaluate, "Evaluate"),
     Template(
         "evaluate_paper_prompts",
         paper_prompts,

@@ -4,7 +4,6 @@ from .. import samples
 from ..catalog import Template
 from ..graph import Graph
 from ..parts import save
-from ..thumbnail import diagram
 
 INSTRUCTIONS = """
     1. Choose a **Drawing**: clip art, a silhouette or a sketch with a closed outline.
@@ -27,12 +26,4 @@ def instant_paint(graph: Graph) -> None:
     save(graph, "Painting", painted["painting"], "instant_paint")
 
 
-TEMPLATES = [
-    Template(
-        "instant_paint",
-        instant_paint,
-        lambda: diagram(
-            {"drawing": samples.sketch(), "words": "glossy\nred\noil painting"}, "A painting,\nwith no model"
-        ),
-    )
-]
+TEMPLATES = [Template("instant_paint", instant_paint, "Painting")]

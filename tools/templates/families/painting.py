@@ -64,7 +64,9 @@ def gloss_sheet(graph: Graph) -> None:
     words = "In **Gloss Grid**, name its subject and colour, and list the glosses and media, or write all."
     paintings, grid = _paint(graph, words, lambda: graph.add("SheenGlossGrid", color="red"))
     graph.group("Result", WIDE, for_user=True)
-    sheet = graph.add("SheenGlossSheet", images=paintings, grid=grid["grid"])[0]
+    sheet = graph.add("SheenLabelledGrid", images=paintings, labels=grid["labels"], columns=grid["columns"], size=320)[
+        0
+    ]
     graph.add("SaveImage", "Sheet", images=sheet, filename_prefix="sheen/gloss_sheet")
     graph.add("SaveImage", "Each painting", images=paintings, filename_prefix="sheen/painting")
 

@@ -1,15 +1,9 @@
 """The embroidery preview that needs no model."""
 
-from PIL import Image
-from sheen.imaging.reference import prepare_reference
-from sheen.preview.material import learn_material
-from sheen.preview.render import PreviewConfig, instant_preview
-
 from .. import samples
 from ..catalog import Template
 from ..graph import Graph
 from ..parts import save
-from ..thumbnail import SIDE
 from .embroidery import load_logo
 
 INSTRUCTIONS = """
@@ -34,10 +28,4 @@ def build(graph: Graph) -> None:
     save(graph, "Preview", graph.add("SheenInstantPreview", mask=logo["MASK"], **pictures)[0], "preview")
 
 
-def thumbnail() -> Image.Image:
-    """The template's own result."""
-    material = learn_material(*prepare_reference(samples.photo()))
-    return samples.to_image(instant_preview(material, samples.logo(), config=PreviewConfig(size=SIDE))[0])
-
-
-TEMPLATES = [Template("embroidery_instant_preview", build, thumbnail)]
+TEMPLATES = [Template("embroidery_instant_preview", build, "Preview")]

@@ -1,9 +1,9 @@
-"""From a logo to a mock-up, a proof and machine files, with no model."""
+"""Machine files, proofs and measurements, with no model."""
 
 from .. import samples
 from ..catalog import Template
 from ..graph import NARROW, REGULAR, Graph, Node
-from ..thumbnail import diagram
+from ..parts import save
 
 NAME = "sheen/logo"
 HOW = """
@@ -15,11 +15,25 @@ HOW = """
 
     The proof (PDF), the DST, PES, JEF and EXP files, an SVG and the thread list are saved in output/sheen.
 
-    For your own threads, put a .gpl or .csv chart in ComfyUI's **input** folder and type its name in \
-**Thread Palette**.
+    For your own threads, press **Upload a thread chart** in **Thread Palette**. It takes .gpl and .csv.
 
     Red and blue marks in **Too fine to sew** show where the logo needs a larger width or a simpler drawing. \
 Test-sew the files before production.
+"""
+MACHINE_FILE = """
+    1. Press **Upload a machine file**: DST, PES, JEF, EXP, VP3 and others.
+    2. DST and EXP hold no colours. List the threads in **colors**, in sewing order, as #1d3557 #ffc53d.
+    3. Press **Run**.
+
+    You get a drawing in thread, the other formats, the thread list and a proof with a price, in output/sheen. \
+The drawing can serve as the **Embroidery photo** of any other template.
+"""
+SEQUINS = """
+    1. Choose an **Embroidery photo**, taken straight from the front.
+    2. Give the embroidery's real **width_mm**.
+    3. Press **Run**.
+
+    Each round sequin or bead gets a ring. The CSV lists its place, diameter and colour.
 """
 
 
@@ -59,13 +73,31 @@ def _results(graph: Graph, palette: Node, check: Node, plan: Node, preview: Node
     graph.add("PreviewImage", "Too fine to sew", images=check["overlay"])
 
 
+def machine_file(graph: Graph) -> None:
+    graph.group("Your machine file", 360, for_user=True)
+    graph.note("How to use this", MACHINE_FILE)
+    loaded = graph.add("SheenLoadMachineFile", file=samples.MACHINE_FILE)
+    graph.group("Convert and quote", for_user=True)
+    job = {"stitches": loaded["stitches"], "filename_prefix": "sheen/converted"}
+    graph.add("SheenSaveMachineFiles", **job)
+    graph.column()
+    graph.add("SheenProofSheet", **job)
+    save(graph, "Stitches", loaded["drawing"], "converted")
+
+
+def sequins(graph: Graph) -> None:
+    graph.group("Your photo", 360, for_user=True)
+    graph.note("How to use this", SEQUINS)
+    photo = graph.add("LoadImage", "Embroidery photo", image=samples.SEQUINS)
+    graph.group("Cut out", NARROW)
+    cut = graph.add("SheenPrepareReference", image=photo["IMAGE"], mask=photo["MASK"])
+    graph.group("Measure", for_user=True)
+    found = graph.add("SheenMeasureSequins", image=cut["reference"], foreground=cut["foreground"])
+    save(graph, "Sequins found", found["overlay"], "sequins")
+
+
 TEMPLATES = [
-    Template(
-        "logo_to_machine_files",
-        production,
-        lambda: diagram(
-            {"Logo": samples.logo(), "Photo": samples.photo(), "Garment": samples.garment()},
-            "Mock-up, proof and\nmachine files",
-        ),
-    )
+    Template("logo_to_machine_files", production, "Mock-up picture"),
+    Template("open_machine_file", machine_file, "Stitches"),
+    Template("measure_sequins", sequins, "Sequins found"),
 ]

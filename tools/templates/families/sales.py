@@ -26,17 +26,17 @@ T5 = _download("comfyanonymous/flux_text_encoders", "t5xxl_fp16.safetensors", "t
 VAE = _download("Comfy-Org/Lumina_Image_2.0_Repackaged", "split_files/vae/ae.safetensors", "vae")
 
 CATALOGUE = """
-    1. Put your embroidery photos and logos in ComfyUI's **input** folder.
-    2. In **Catalogue Pairs**, list them one to a line, or name a folder of them.
-    3. Press **Run**.
+    1. In **Catalogue Pairs**, press **Upload photos** and **Upload logos**, and choose several of each.
+    2. Press **Run**.
 
-    Every logo is previewed in every style, with no model. A file's name is its label, unless you add = and another.
+    Every logo is previewed in every style, with no model. A file's name is its label, unless you add = and another. \
+A line can also name a folder in ComfyUI's **input** folder.
 
     Show the sheet to customers, then count their choices with the template **survey_tally**.
 """
 TALLY = """
-    1. Copy your survey's cells from any spreadsheet and paste them over the made-up answers. Or put its CSV file \
-in ComfyUI's **input** folder and type just its name.
+    1. Copy your survey's cells from any spreadsheet and paste them over the made-up answers. Or press \
+**Upload a survey** and choose its CSV file.
     2. Press **Run**. The chart and two CSV files are saved in output/sheen.
 
     Each row is one customer's ranking of the styles for one design. The columns **customer**, **design** and \
@@ -145,19 +145,8 @@ def ace_mockup(graph: Graph) -> None:
 
 
 TEMPLATES = [
-    Template(
-        "catalogue",
-        catalogue,
-        lambda: diagram(
-            {"style 1": samples.photo(), "style 2": samples.sequins(), "logos": samples.badge()},
-            "Every logo in every\nstyle, on one sheet",
-        ),
-    ),
-    Template(
-        "survey_tally",
-        survey_tally,
-        lambda: diagram({"rankings": "1. Satin\n2. Sequin\n3. Chain"}, "A heatmap and\nthe best products"),
-    ),
+    Template("catalogue", catalogue, "Catalogue"),
+    Template("survey_tally", survey_tally, "Chart"),
     Template(
         "garment_mockup_with_ace",
         ace_mockup,
