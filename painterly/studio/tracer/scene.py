@@ -13,6 +13,7 @@ from .meshes import Mesh
 mi.set_variant("scalar_rgb")  # the LLVM variants abort with some builds of LLVM
 
 _LAMP_DISTANCE, _FLOOR_SIZE = 200, 30
+_FAINT = 1e-3
 _FIXED_BLOCKS = {"block_size": 16, "hide_emitters": True}  # else the noise depends on the number of threads
 
 
@@ -31,24 +32,26 @@ def trace(
     threads: int,
 ) -> dict[str, Any]:
     """Radiance under a lamp of radiance 1. The picture spans -1..1, and the mesh's long side `span` of that."""
-    drjit.set_thread_count(threads)
-    mesh = _framed(mesh, rotation, span)
-    lamp, sensor = _lamp(lamp_axes, lamp_size), _sensor(side, samples)
-    # Red light reaches only the object and blue only the floor, which parts them in mixed pixels. Green does both.
-    matte = _shape(mesh, _diffuse(albedos[0], albedos[0], 0))
+    mesh, lamp = _framed(mesh, rotation, span), _lamp(lamp_axes, lamp_size)
+    # Red light reaches only the object and blue only the floor, which parts them in mixed pixels. Both are direct
+    # light alone, since the object reflects too little red for a second bounce to count. Green is all the light.
+    matte = _shape(mesh, _diffuse(_FAINT, albedos[0], 0))
     floor = _floor(up, (mesh.points @ up).min(), _diffuse(0, albedos[1], albedos[1]))
-    on_floor = _scene(matte, floor, lamp)
-    direct, total = (_render(on_floor, sensor, type="path", max_depth=depth, **_FIXED_BLOCKS) for depth in (2, 4))
-    alone = _render(_scene(matte), sensor, type="aov", aovs="a:albedo,n:sh_normal,p:position", block_size=16)
-    passes = {"mask": alone[..., -9] / albedos[0], "normals": alone[..., -6:-3], "depth": alone[..., -1]}
-    passes |= {"direct": direct[..., 0], "floor": direct[..., 2], "bounce": total[..., 1] - direct[..., 1]}
-    return passes | {"specular": _speculars(mesh, lamp, roughness, side, samples)}
+    whole, close = _sensor(side, samples), _sensor(side, samples, **_crop(mesh, side))
+    drjit.set_thread_count(1)  # with more, this integrator's threads wait for each other and it takes longer
+    alone = _render(_scene(matte), close, type="aov", aovs="a:albedo,n:sh_normal,p:position", block_size=16)
+    drjit.set_thread_count(threads)
+    light = _render(_scene(matte, floor, lamp), whole, type="path", max_depth=4, **_FIXED_BLOCKS)
+    direct = light[..., 0] * (albedos[0] / _FAINT)
+    passes = {"mask": alone[..., -8] / albedos[0], "normals": alone[..., -6:-3], "depth": alone[..., -1]}
+    passes |= {"direct": direct, "floor": light[..., 2], "bounce": light[..., 1] - direct - light[..., 2]}
+    return passes | {"specular": _speculars(mesh, lamp, roughness, close)}
 
 
-def _speculars(mesh: Mesh, lamp: dict, roughness: Sequence[float], side: int, samples: int) -> list[NDArray]:
+def _speculars(mesh: Mesh, lamp: dict, roughness: Sequence[float], sensor: Any) -> list[NDArray]:
     """A black object has only the specular lobe."""
     scene = _scene(_shape(mesh, {"type": "principled", "base_color": 0.0, "roughness": 0.5}), lamp)
-    parameters, sensor, passes = mi.traverse(scene), _sensor(side, samples), []
+    parameters, passes = mi.traverse(scene), []
     (name,) = (key for key in parameters.properties if key.endswith("roughness.value"))
     for value in roughness:
         parameters[name] = value
@@ -99,8 +102,14 @@ def _lamp(axes: NDArray, size: tuple[float, float]) -> dict:
     return _rectangle(across, along, centre) | {"emitter": emitter, "material": _diffuse(0, 0, 0)}
 
 
-def _sensor(side: int, samples: int) -> Any:
-    film = {"type": "hdrfilm", "width": side, "height": side, "rfilter": {"type": "box"}}
+def _crop(mesh: Mesh, side: int) -> dict[str, int]:
+    """The pixels that the mesh, which is centred, can cover."""
+    x, y = ((1 - mesh.points[:, :2].max(axis=0)) * side / 2 - 1).astype(int).tolist()
+    return {"crop_offset_x": x, "crop_offset_y": y, "crop_width": side - 2 * x, "crop_height": side - 2 * y}
+
+
+def _sensor(side: int, samples: int, **crop: int) -> Any:
+    film = {"type": "hdrfilm", "width": side, "height": side, "rfilter": {"type": "box"}, **crop}
     place = mi.ScalarTransform4f().look_at([0, 0, 20], [0, 0, 0], [0, 1, 0])
     sampler = {"type": "multijitter", "sample_count": samples}
     return mi.load_dict({"type": "orthographic", "to_world": place, "film": film, "sampler": sampler})
@@ -111,4 +120,6 @@ def _scene(*parts: Any) -> Any:
 
 
 def _render(scene: Any, sensor: Any, **integrator: Any) -> NDArray:
-    return np.array(mi.render(scene, sensor=sensor, integrator=mi.load_dict(integrator)))
+    """What the sensor's crop leaves out is black."""
+    x, y = sensor.film().crop_offset()
+    return np.pad(mi.render(scene, sensor=sensor, integrator=mi.load_dict(integrator)), ((y, y), (x, x), (0, 0)))
