@@ -1,7 +1,6 @@
 """The correspondence field, and the vote that turns it into a picture."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from ..imaging.geometry import Shape, describe
 from ..support.errors import SheenError
 
 _VOTE_WIDTH = 0.19  # of the patch's side. Equal votes would blur the grain wherever patches disagree.
+_BAND = 16384  # pixels whose ballots fit the processor's cache
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,22 @@ class Field:
 
     def vote(self, pixels: torch.Tensor) -> torch.Tensor:
         """Source pixels × channels to target pixels × channels: the weighted mean of the overlapping patches."""
-        ballots, weights = self._ballots
-        return F.embedding_bag(ballots, pixels, mode="sum", per_sample_weights=weights)
-
-    @cached_property
-    def _ballots(self) -> tuple[torch.Tensor, torch.Tensor]:
-        steps = torch.arange(self.patch, device=self.index.device, dtype=torch.int32) - self.patch // 2
-        around = continued(self.index.int(), self.patch // 2, self.source_shape[1], self.tileable)
-        windows = around.unfold(0, self.patch, 1).unfold(1, self.patch, 1).reshape(self.index.numel(), -1)
-        ballots = windows - (steps[:, None] * self.source_shape[1] + steps).flatten()
-        bell = torch.exp(-0.5 * (steps / (_VOTE_WIDTH * self.patch)) ** 2)
-        weights = torch.outer(bell, bell).flatten() / bell.sum() ** 2
-        return ballots, weights.expand_as(ballots).contiguous()
+        side, width = self.patch, self.source_shape[1]
+        steps = torch.arange(side, device=self.index.device, dtype=torch.int32) - side // 2
+        offsets, bell = steps[:, None] * width + steps, torch.exp(-0.5 * (steps / (_VOTE_WIDTH * side)) ** 2)
+        windows = continued(self.index, side // 2, width, self.tileable).unfold(0, side, 1).unfold(1, side, 1)
+        bands = windows.split(1 + _BAND // self.index.shape[1])
+        weights = (torch.outer(bell, bell) / bell.sum() ** 2).flatten().repeat(bands[0][..., 0, 0].numel(), 1)
+        ballots = (band.reshape(-1, side * side) - offsets.flatten() for band in bands)
+        votes = [F.embedding_bag(part, pixels, mode="sum", per_sample_weights=weights[: len(part)]) for part in ballots]
+        return torch.cat(votes)
 
 
 def continued(index: torch.Tensor, margin: int, source_width: int, tileable: bool) -> torch.Tensor:
-    """The field with a margin, in which it wraps around or else runs on in the source."""
-    rows, columns = (torch.arange(-margin, side + margin, device=index.device) for side in index.shape)
+    """The field with a margin, in which it wraps around or else runs on in the source. In 32 bits, for speed."""
+    around = F.pad(index.int()[None], [margin] * 4, "circular" if tileable else "replicate")[0]
     if tileable:
-        return index[rows % index.shape[0]][:, columns % index.shape[1]]
-    inner_rows, inner_columns = rows.clamp(0, index.shape[0] - 1), columns.clamp(0, index.shape[1] - 1)
-    beyond = (rows - inner_rows)[:, None] * source_width + columns - inner_columns
-    return index[inner_rows][:, inner_columns] + beyond.to(index.dtype)
+        return around
+    lines = (torch.arange(-margin, side + margin).to(around) for side in index.shape)
+    down, across = (line - line.clamp(0, side - 1) for line, side in zip(lines, index.shape, strict=True))
+    return around.add_(down[:, None] * source_width).add_(across)

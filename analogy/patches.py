@@ -37,7 +37,7 @@ class Patches:
 
     def usable(self, index: torch.Tensor) -> torch.Tensor:
         """Each position, or the nearest one at which a patch may be taken."""
-        return self._nearest_usable.take(index.clamp(0, len(self._nearest_usable) - 1))
+        return self._nearest_usable.take(index.clamp(0, len(self._nearest_usable) - 1).long())
 
     def prices(self, index: torch.Tensor) -> torch.Tensor:
         """What each patch costs, by how much of their budget of uses the pixels under it have spent."""

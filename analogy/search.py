@@ -24,11 +24,10 @@ def improve(index: torch.Tensor, wanted: torch.Tensor, patches: Patches, tileabl
     pixels = torch.arange(index.numel(), device=index.device).view_as(index)
     for top, left in ((0, 0), (1, 1), (0, 1), (1, 0)):
         quarter = pixels[top::2, left::2].flatten()
-        codes, prices = wanted.index_select(0, quarter), patches.prices(index)
-        candidates = _continuations(index, top, left, patches, tileable)
-        chosen, cost = _cheapest(index.take(quarter), candidates, codes, patches, prices)
+        options, prices = _options(index, top, left, patches, tileable), patches.prices(index)
+        chosen, cost = _cheapest(options, quarter, wanted, patches, prices)
         worst = cost.topk(min(_EXHAUSTIVE, len(cost)), sorted=False).indices
-        found, offer = nearest(codes[worst], patches, prices)
+        found, offer = nearest(wanted[quarter[worst]], patches, prices)
         granted = _highest_bids(found, cost[worst] - offer, len(prices))
         chosen[worst[granted]] = found[granted]
         index.view(-1)[quarter] = chosen
@@ -50,29 +49,30 @@ def _highest_bids(sources: torch.Tensor, gains: torch.Tensor, count: int) -> tor
     return gains >= highest[sources]
 
 
-def _continuations(index: torch.Tensor, top: int, left: int, patches: Patches, tileable: bool) -> torch.Tensor:
+def _options(index: torch.Tensor, top: int, left: int, patches: Patches, tileable: bool) -> torch.Tensor:
+    """For each pixel of a quarter, a row: its own patch, then those that continue its neighbours'."""
     width = patches.shape[1]
     around = continued(index, _REACH, width, tileable)
     shifted = (
         around[_REACH + y :, _REACH + x :][top : index.shape[0] : 2, left : index.shape[1] : 2] - (y * width + x)
-        for y, x in _NEIGHBOURS
+        for y, x in ((0, 0), *_NEIGHBOURS)
     )
     return torch.stack(list(shifted), dim=2).flatten(0, 1)
 
 
 def _cheapest(
-    current: torch.Tensor, candidates: torch.Tensor, codes: torch.Tensor, patches: Patches, prices: torch.Tensor
+    options: torch.Tensor, pixels: torch.Tensor, wanted: torch.Tensor, patches: Patches, prices: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each row's choice and its cost. Most candidates repeat the current patch, and those are not measured."""
-    options = torch.cat([current[:, None], candidates], dim=1)
-    distinct = (options != current[:, None]) & (patches.usable(options) == options)
+    """Each row's choice and its cost. Most options repeat the current patch, and those are not measured."""
+    distinct = options != options[:, :1]
     distinct[:, 0] = True
-    slots = distinct.flatten().nonzero()[:, 0]
-    costs = torch.full(options.shape, torch.inf, device=codes.device)
-    for part in slots.split(_CHUNK):
-        sources, rows = options.take(part), part // options.shape[1]
-        gaps = patches.codes.index_select(0, sources).sub_(codes.index_select(0, rows))
-        agreement = (candidates.index_select(0, rows) == sources[:, None]).sum(dim=1) / candidates.shape[1]
-        costs.view(-1)[part] = gaps.square_().sum(dim=1) + prices.take(sources) - patches.rebate * agreement
+    costs = torch.full(options.shape, torch.inf, device=wanted.device)
+    for part in distinct.flatten().nonzero()[:, 0].split(_CHUNK):
+        offered, rows = options.take(part), part // options.shape[1]
+        sources = patches.usable(offered)
+        gaps = patches.codes.index_select(0, sources).sub_(wanted.index_select(0, pixels.take(rows)))
+        agreement = (options.index_select(0, rows)[:, 1:] == offered[:, None]).sum(dim=1) / len(_NEIGHBOURS)
+        cost = gaps.square_().sum(dim=1) + prices.take(sources) - patches.rebate * agreement
+        costs.view(-1)[part] = cost.masked_fill_(sources != offered, torch.inf)
     cost, best = costs.min(dim=1)
-    return options.gather(1, best[:, None])[:, 0], cost
+    return options.gather(1, best[:, None])[:, 0].long(), cost
