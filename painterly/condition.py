@@ -47,12 +47,17 @@ class Condition:
 
 
 def make_condition(
-    picture: Picture, transparency: Mask | None = None, config: ConditionConfig = ConditionConfig()
+    picture: Picture, transparency: Mask | None = None, config: ConditionConfig = ConditionConfig(), trace: bool = True
 ) -> Condition:
-    """Scaled and padded to a square. Padding comes last, so that the picture's frame never becomes an edge."""
+    """Scaled and padded to a square. Padding comes last, so that the picture's frame never becomes an edge.
+
+    Without `trace`, shaded artwork keeps its colours, as clip art does.
+    """
     alpha = opacity(transparency, picture.shape)
     picture = _opaque(picture, transparency, config.size) if alpha is not None else fit_long_side(picture, config.size)
     kind = guess_kind(picture) if config.kind == "auto" else config.kind
+    if kind == RENDER and not trace:
+        kind = CLIP_ART
     if kind == CLIP_ART and config.lines == WHITE_LINES:
         kind = RENDER  # its negative would be no edge map
     drawn = picture if kind == CLIP_ART else _on_clean_paper(picture) if kind == SKETCH else edge_map(picture)

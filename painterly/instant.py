@@ -12,7 +12,7 @@ from ..imaging.geometry import fit_long_side, pad
 from ..imaging.masks import erode
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
-from .condition import CLIP_ART, SKETCH, ConditionConfig, make_condition
+from .condition import SKETCH, ConditionConfig, make_condition
 from .media.easel import mix
 from .media.exemplar import MAX_SIZE, MIN_SIZE, Exemplar
 from .media.library import Medium
@@ -90,9 +90,7 @@ def light_mesh(mesh: Path, config: PaintConfig) -> Subject:
 
 def light_drawing(picture: Picture, transparency: Mask | None, config: PaintConfig) -> Subject:
     """Clip art, a silhouette or a closed sketch, blown up to a rounded shape."""
-    found = make_condition(picture, transparency, ConditionConfig(size=max(SIZE, config.size // 8 * 8)))
-    if found.kind not in (CLIP_ART, SKETCH):  # shaded artwork keeps its colours, where a condition would be traced
-        found = make_condition(picture, transparency, ConditionConfig(CLIP_ART, len(found.picture)))
+    found = make_condition(picture, transparency, ConditionConfig(size=max(SIZE, config.size // 8 * 8)), trace=False)
     drawing, silhouette = _framed(found.picture, found.silhouette, config.size)
     inner = erode(silhouette > 0.5, max(1, config.size // 128))
     lines = 1 - grey(drawing) if found.kind == SKETCH else 2 * steepness(drawing) - 0.1

@@ -57,7 +57,8 @@ def colorize(tone: NDArray, colour: ArrayLike) -> NDArray:
     tints are kept from turning neon. `colour` may vary by pixel.
     """
     colour = np.asarray(colour, np.float32)
-    middle = (colour.max(axis=-1, keepdims=True) + colour.min(axis=-1, keepdims=True)) / 2
+    channels = np.split(colour, 3, axis=-1)
+    middle = (np.max(channels, axis=0) + np.min(channels, axis=0)) / 2
     hue = (colour - middle) / np.maximum(np.minimum(middle, 1 - middle), 0.04)
     middle, tone = middle.clip(0.14, 0.86), tone[..., None]
     lightness = tone * middle / (tone * middle + (1 - tone) * (1 - middle))
