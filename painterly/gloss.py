@@ -18,6 +18,7 @@ LEVEL_EDGES = (0.13, 0.46, 1.38, 3.3, 5.7, 7.15)
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 _FEWEST_PIXELS = 16
+_STRIP_PIXELS = 16384  # few enough for the temporaries to stay in the processor's cache
 _CLIPPED = 0.99
 _BRIGHTEST_GLINT = 8.3  # times the lit side, on the reference sphere
 
@@ -37,14 +38,17 @@ def measure_gloss(luminance: NDArray, mask: Mask) -> Gloss:
     values = luminance[_solid(mask)].astype(np.float64)
     if not np.isfinite(values).all():
         raise SheenError("The render holds values that are not finite numbers.")
-    spread = values.std()
-    skewness = float(np.mean(((values - values.mean()) / spread) ** 3)) if spread > 1e-4 * abs(values.mean()) else 0.0
+    mean, spread = values.mean(), values.std()
+    values -= mean
+    cubes = np.einsum("n,n,n->", values, values, values)
+    skewness = float(cubes / len(values) / spread**3) if spread > 1e-4 * abs(mean) else 0.0
     return Gloss(1 + int(np.searchsorted(LEVEL_EDGES, skewness)), skewness)
 
 
 def measure_render(render: Picture, mask: Mask, linear: bool = False) -> tuple[Gloss, float]:
     """The gloss of a picture, and the share of the object that was clipped to white and had to be estimated."""
-    luminance, inside = (render if linear else to_linear(render)) @ _LUMINANCE, _solid(mask)
+    inside, strips = _solid(mask), np.array_split(render, 1 + mask.size // _STRIP_PIXELS)
+    luminance = np.concatenate([(strip if linear else to_linear(strip)) @ _LUMINANCE for strip in strips])
     clipped = inside & (luminance >= _CLIPPED) & (luminance[inside].max() <= 1.001)
     share = float(clipped.sum() / inside.sum())
     if share > 0.5:
