@@ -13,7 +13,8 @@ SIGMA = 0.02
 SIDE = 256
 _EPSILON = 1e-6
 _CENTRES = np.linspace(-REACH / SIGMA, REACH / SIGMA, BINS, dtype=np.float32)[:, None]
-_CHUNK = 2048  # pixels whose kernels fit in the processor's cache
+_BLOCK = 64  # pixels in one matrix product. BLAS shares larger ones among threads, which crawl if a core is busy.
+_CHUNK = 32  # blocks whose kernels fit in the processor's cache
 
 
 def histogram_loss(picture: Picture, other: Picture) -> float:
@@ -31,7 +32,8 @@ def uv_histogram(picture: Picture) -> NDArray:
     red, green, blue = np.log(colours.T + np.float32(_EPSILON))
     ratios = np.stack([red - green, red - blue, green - blue]) / np.float32(SIGMA)
     roots = np.sqrt(counts * np.sqrt(length(colours) ** 2 + _EPSILON), dtype=np.float32)
-    chunks = [_count(ratios[:, n : n + _CHUNK], roots[n : n + _CHUNK]) for n in range(0, len(roots), _CHUNK)]
+    blocks = np.pad([*ratios, roots], ((0, 0), (0, -len(roots) % _BLOCK))).reshape(4, -1, 1, _BLOCK)
+    chunks = [_count(blocks[:3, n : n + _CHUNK], blocks[3, n : n + _CHUNK]) for n in range(0, blocks.shape[1], _CHUNK)]
     of_red, of_green, of_blue = np.array(chunks, np.float64).sum(axis=0)
     # The six ratios are three and their negatives, and the bins are symmetric about 0.
     histogram = np.stack([of_red, of_green[::-1], of_blue[::-1, ::-1]])
@@ -48,8 +50,9 @@ def _runs(picture: Picture) -> tuple[NDArray, NDArray]:
 
 def _count(ratios: NDArray, roots: NDArray) -> NDArray:
     """Each kernel carries the root of its pixel's weight, so that a product of two carries the weight."""
-    kernels = ratios[:, None] - _CENTRES
+    kernels = ratios - _CENTRES
     np.square(kernels, out=kernels)
     kernels += 1
     red_green, red_blue, green_blue = np.divide(roots, kernels, out=kernels)
-    return np.stack([red_green @ red_blue.T, red_green @ green_blue.T, red_blue @ green_blue.T])
+    pairs = (red_green, red_blue), (red_green, green_blue), (red_blue, green_blue)
+    return np.stack([(down @ across.swapaxes(1, 2)).sum(axis=0) for down, across in pairs])
