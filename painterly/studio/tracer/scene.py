@@ -122,4 +122,5 @@ def _scene(*parts: Any) -> Any:
 def _render(scene: Any, sensor: Any, **integrator: Any) -> NDArray:
     """What the sensor's crop leaves out is black."""
     x, y = sensor.film().crop_offset()
-    return np.pad(mi.render(scene, sensor=sensor, integrator=mi.load_dict(integrator)), ((y, y), (x, x), (0, 0)))
+    seen = np.array(mi.render(scene, sensor=sensor, integrator=mi.load_dict(integrator)))
+    return np.pad(seen, ((y, y), (x, x), (0, 0)))

@@ -66,6 +66,17 @@ def test_mitsuba_and_the_formulas_light_a_sphere_alike(renderer, tmp_path):
         assert skew(first) == pytest.approx(skew(second), rel=0.1, abs=0.1)
 
 
+def test_the_passes_of_a_long_mesh_are_whole_and_lie_on_each_other(renderer, tmp_path):
+    trimesh.creation.box((4, 1, 1)).export(tmp_path / "bar.ply")
+    passes = renderer.render(Shot(tmp_path / "bar.ply", 101, turn=0, light=0), [0.7])
+    height = np.cos(np.radians(20)) + np.sin(np.radians(20))  # its front and its top, from 20° above
+    assert passes.mask.sum() == pytest.approx((stage.OBJECT_SPAN * 101) ** 2 * height / 4, rel=0.01)
+    assert passes.mask == pytest.approx(passes.mask[::-1, ::-1], abs=0.2)
+    front = passes.direct[54, 50]
+    assert front == pytest.approx(np.cos(np.radians(50)), rel=0.05)
+    assert passes.specular[0.7][passes.mask > 0.99].min() > 0
+
+
 def test_a_rounded_mesh_gets_at_least_four_labels(renderer, tmp_path):
     blob().export(tmp_path / "blob.glb")
     found = levels(renderer.render(Shot(tmp_path / "blob.glb", 64, light=-30)))
