@@ -38,9 +38,15 @@ def nearest(codes: torch.Tensor, patches: Patches, prices: torch.Tensor) -> tupl
     """For each code, the patch of the catalogue whose error plus price is least, and that cost."""
     catalogue = patches.codes[patches.catalogue]
     fixed = catalogue.square().sum(dim=1) + prices[patches.catalogue]
-    best = [torch.addmm(fixed, part, catalogue.T, alpha=-2).min(dim=1) for part in codes.split(256)]
+    best = [_least(torch.addmm(fixed, part, catalogue.T, alpha=-2)) for part in codes.split(256)]
     costs, entries = (torch.cat(parts) for parts in zip(*best, strict=True))
     return patches.catalogue[entries], costs + codes.square().sum(dim=1)
+
+
+def _least(costs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """As `costs.min(dim=1)`, which on the CPU takes several times as long as numpy for long rows."""
+    places = torch.from_numpy(costs.numpy().argmin(axis=1)) if costs.is_cpu else costs.argmin(dim=1)
+    return costs.gather(1, places[:, None])[:, 0], places
 
 
 def _highest_bids(sources: torch.Tensor, gains: torch.Tensor, count: int) -> torch.Tensor:

@@ -67,6 +67,12 @@ def test_a_coherent_field_copies_exactly():
     assert field.positions[0, 0].tolist() == [4, 7]
 
 
+def test_a_field_that_is_voted_in_several_bands_copies_exactly():
+    source = np.random.default_rng(0).random((310, 210, 2), np.float32)
+    index = torch.arange(310 * 210).view(310, 210)[4:305, 3:204]
+    assert Field(index, (310, 210), 5).apply(source) == pytest.approx(source[4:305, 3:204], abs=1e-5)
+
+
 def test_nothing_comes_from_outside_the_source_mask():
     mask = np.hypot(*(np.indices((64, 64)) - 30)) < 22
     field = synthesize(grain(mask.shape), shape=(60, 60), source_mask=mask)
