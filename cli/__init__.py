@@ -1,26 +1,23 @@
 """The `sheen` command. Each module of this package that has `register` adds its commands."""
 
 import argparse
+import gc
 import importlib
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from ..support.errors import SheenError
+from .options import Commands
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="sheen", description="Embroidery styles from one photo, and more.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    arguments = sys.argv[1:] if arguments is None else arguments
-    command = arguments[0] if arguments else ""
-    # The command's own module first, and no other once it is found: several of them import PyTorch.
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
-    for name in sorted(names, key=lambda name: name != command.replace("-", "_")):
-        if register := getattr(importlib.import_module(f".{name}", __name__), "register", None):
-            register(commands)
-        if command in commands.choices:
-            break
+    with _never_collected() if arguments is None else nullcontext():  # a caller's process is left as it is
+        arguments = sys.argv[1:] if arguments is None else arguments
+        _register(commands, arguments[0] if arguments else "")
     options = parser.parse_args(arguments)
     try:
         options.run(options)
@@ -31,3 +28,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("sheen: cancelled.", file=sys.stderr)
         return 130
     return 0
+
+
+def _register(commands: Commands, command: str) -> None:
+    """The command's own module first, and no other once it is found: several of them import PyTorch."""
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    for name in sorted(names, key=lambda name: name != command.replace("-", "_")):
+        if register := getattr(importlib.import_module(f".{name}", __name__), "register", None):
+            register(commands)
+        if command in commands.choices:
+            break
+
+
+@contextmanager
+def _never_collected() -> Iterator[None]:
+    """Imports make objects that last. Searching them for garbage, then and at exit, adds half to PyTorch's time."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()

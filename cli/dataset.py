@@ -1,15 +1,11 @@
-"""`sheen dataset` and `sheen spheres`."""
+"""`sheen dataset`."""
 
 import argparse
 from pathlib import Path
 
-from ..imaging.files import write_picture
 from ..painterly.dataset.factory import make_dataset
 from ..painterly.dataset.plan import HELP, DatasetConfig
-from ..painterly.media.sheets import SHEET_NAMES, reference_sheet
-from ..painterly.studio.stage import PAINTED
-from ..support.errors import SheenError
-from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
+from .options import Commands, add_config, read_config, terminal_progress
 
 
 def register(commands: Commands) -> None:
@@ -20,9 +16,6 @@ def register(commands: Commands) -> None:
     parser.add_argument("--plan-only", action="store_true", help="State count, disk and time, and stop.")
     add_config(parser, DatasetConfig, HELP)
     parser.set_defaults(run=run)
-    parser = commands.add_parser("spheres", help="Export the four reference spheres for an artist to paint.")
-    parser.add_argument("-o", "--output", type=Path, default=OUTPUT_FOLDER / "spheres", help="Default: %(default)s")
-    parser.set_defaults(run=export_spheres)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -37,12 +30,3 @@ def run(options: argparse.Namespace) -> None:
     )
     if not options.plan_only:
         print(f"Saved {options.output}")
-
-
-def export_spheres(options: argparse.Namespace) -> None:
-    paths = [options.output / f"{name}.png" for name in SHEET_NAMES]
-    if existing := next(filter(Path.exists, paths), None):
-        raise SheenError(f"{existing} exists and may have been painted on. Choose another folder.")
-    for path, roughness in zip(paths, PAINTED, strict=True):
-        write_picture(path, reference_sheet(roughness))
-        print(f"Saved {path}")

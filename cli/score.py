@@ -1,18 +1,16 @@
-"""`sheen score` and `sheen prompts`."""
+"""`sheen score`."""
 
 import argparse
 import sys
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-
-from ..lora_train.prompt_lists import LIST_NAMES, prompt_list
 from ..metrics.catalog import CHOICES, choose_metrics
 from ..metrics.config import HELP, ScoreConfig
 from ..metrics.evaluate import evaluate
 from ..metrics.folders import folder_batch
 from ..metrics.report import save_scores, to_table, unused_path
+from ..metrics.tensors import torch
 from ..support.errors import SheenError
 from ..support.files import check_writable
 from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
@@ -38,17 +36,12 @@ def register(commands: Commands) -> None:
     add_config(parser, ScoreConfig, HELP)
     parser.set_defaults(run=run)
 
-    parser = commands.add_parser("prompts", help="Print one of EmoLoRA's prompt lists.")
-    parser.add_argument("list", choices=LIST_NAMES, help="The 20 test prompts, or the 10 for complementary data.")
-    parser.add_argument("--plain", action="store_true", help="Without the style's words, for CLIP score.")
-    parser.set_defaults(run=lambda options: print(*prompt_list(options.list, options.plain), sep="\n"))
-
 
 def run(options: argparse.Namespace) -> None:
-    config = _config(options)
     prompts = options.prompts or ([options.prompt] if options.prompt else [])
     given = {"reference": options.reference, "design": options.design, "prompt": prompts}
-    metrics = choose_metrics(config.metrics, [role for role, value in given.items() if value])
+    metrics = choose_metrics(options.metrics, [role for role, value in given.items() if value])
+    config = _config(options, any(metric.pretrained for metric in metrics))
     batches = [
         folder_batch(metrics, path, options.reference, options.design, prompts, options.subset)
         for path in options.pictures
@@ -62,15 +55,20 @@ def run(options: argparse.Namespace) -> None:
     print(text.encode(encoding, "replace").decode(encoding))  # a pipe on Windows has no arrows
 
 
-def _config(options: argparse.Namespace) -> ScoreConfig:
+def _config(options: argparse.Namespace, uses_networks: bool) -> ScoreConfig:
     if options.weights and not Path(options.weights).is_dir():
         raise SheenError(f"There is no folder {options.weights} to take weights from.")
-    device = options.device or ("cuda" if torch.cuda.is_available() else "cpu")
+    device = _device(options.device) if uses_networks or options.device else ScoreConfig.device
+    return replace(read_config(ScoreConfig, options), device=device)
+
+
+def _device(given: str) -> str:
+    device = given or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError) as error:
         raise SheenError(f"Cannot use the device {device}: {error}") from error
-    return replace(read_config(ScoreConfig, options), device=device)
+    return device
 
 
 def _csv_path(options: argparse.Namespace) -> Path:

@@ -2,8 +2,7 @@
 
 import random
 
-import torch
-from torch import Tensor
+from .tensors import Tensor, torch
 
 FEWEST_PICTURES = 10
 KID_SAMPLE = 2000

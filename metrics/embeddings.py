@@ -1,14 +1,13 @@
 """Pictures and prompts as vectors: CLIP's, DreamSim's and Inception's."""
 
 import numpy as np
-import torch
 from einops import rearrange
 from PIL import Image
-from torch import Tensor
 
 from ..imaging.filters import from_bytes, to_bytes
 from ..imaging.types import Picture
 from .networks import Networks
+from .tensors import Tensor, torch
 
 _INCEPTION_SIDE = 299
 

@@ -2,12 +2,12 @@
 
 import statistics
 from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
-import torch
 
 from ..imaging.align import find_placement
 from ..imaging.geometry import same_aspect
@@ -20,6 +20,7 @@ from .distribution import FEWEST_PICTURES, FeatureSet
 from .networks import Networks
 from .scorers import Scorer
 from .sources import Batch, Source, View
+from .tensors import torch
 
 T = TypeVar("T")
 
@@ -52,7 +53,6 @@ class Scores:
         return statistics.stdev(values) if len(values := self.values(metric)) > 1 else None
 
 
-@torch.inference_mode()
 def evaluate(
     batches: Sequence[Batch],
     metrics: Collection[Metric],
@@ -64,9 +64,10 @@ def evaluate(
     for batch in batches:
         _check(batch, metrics)
     networks, progress = Networks(config), progress or Progress()
-    scorers = {metric: metric.scorer(networks) for metric in metrics}
-    progress.expect("pictures", sum(len(batch.pictures) + len(batch.reference_set) for batch in batches))
-    return [_Run(batch, scorers, progress).score() for batch in batches]
+    with torch.inference_mode() if any(metric.pretrained for metric in metrics) else nullcontext():
+        scorers = {metric: metric.scorer(networks) for metric in metrics}
+        progress.expect("pictures", sum(len(batch.pictures) + len(batch.reference_set) for batch in batches))
+        return [_Run(batch, scorers, progress).score() for batch in batches]
 
 
 def _check(batch: Batch, metrics: Collection[Metric]) -> None:

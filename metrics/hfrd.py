@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cache
+from statistics import fmean
 
 import numpy as np
-import torch
 from einops import rearrange
 from numpy.typing import NDArray
 
@@ -13,6 +13,7 @@ from ..imaging.geometry import fit_square
 from ..imaging.masks import near_white
 from ..imaging.types import Picture
 from ..support.errors import SheenError
+from ..support.libraries import cv2
 
 SIDE = 1024
 PATCH = 256
@@ -68,7 +69,8 @@ def measure_texture(picture: Picture, config: HFRDConfig = HFRDConfig(), name: s
             f"HFRD has no patch to measure in the {name}: each of the 16 is more than half near-white. "
             "Crop closer to the embroidery."
         )
-    return Texture(100 * _high_share(_patches(grey(square))[counted], config.squared), counted)
+    shares = (_high_share(patch, config.squared) for patch in _patches(grey(square))[counted])
+    return Texture(100 * fmean(shares), counted)
 
 
 def show_patches(picture: Picture, texture: Texture) -> Picture:
@@ -89,15 +91,13 @@ def _patches(values: NDArray) -> NDArray:
     return rearrange(values, "(row y) (column x) ... -> row column y x ...", y=PATCH, x=PATCH)
 
 
-def _high_share(patches: NDArray, squared: bool) -> float:
-    spectrum = torch.fft.rfft2(torch.from_numpy(patches)).numpy().reshape(len(patches), -1)
-    high, total = (np.abs(spectrum) ** (2 if squared else 1) @ _frequency_weights()).T
-    return float(np.mean(high / np.maximum(total, 1e-12)))  # a black patch has no energy at all
+def _high_share(patch: NDArray, squared: bool) -> float:
+    amplitude = cv2.magnitude(*cv2.split(cv2.dft(patch, flags=cv2.DFT_COMPLEX_OUTPUT)))
+    energy = amplitude * amplitude if squared else amplitude
+    return float((energy * _is_high()).sum() / max(energy.sum(), 1e-12))  # a black patch has no energy at all
 
 
 @cache
-def _frequency_weights() -> NDArray:
-    """For each frequency of the half spectrum, how often it counts as high and how often in the total."""
-    down, across = np.fft.fftfreq(PATCH, 1 / PATCH)[:, None], np.fft.rfftfreq(PATCH, 1 / PATCH)
-    copies = np.where((across == 0) | (across == PATCH / 2), 1.0, 2.0) * np.ones_like(down)
-    return np.stack([copies * (np.hypot(down, across) > CUTOFF), copies], axis=-1).reshape(-1, 2).astype(np.float32)
+def _is_high() -> NDArray:
+    frequencies = np.fft.fftfreq(PATCH, 1 / PATCH)
+    return (np.hypot(frequencies[:, None], frequencies) > CUTOFF).astype(np.float32)

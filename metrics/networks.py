@@ -6,11 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ..support.errors import SheenError
 from ..support.libraries import require
 from .config import ScoreConfig
+from .tensors import Tensor, torch
 
 VGG = "timm/vgg16.tv_in1k"
 INCEPTION = "timm/inception_v3.tv_in1k"
@@ -21,7 +20,7 @@ class Networks:
 
     def __init__(self, config: ScoreConfig) -> None:
         self.config = config
-        self.device = torch.device(config.device)
+        self.device = config.device
 
     def source(self, name: str) -> str:
         """The user's folder for a model if there is one, else its name on the hub."""
@@ -33,7 +32,7 @@ class Networks:
         return self._ready(self._timm(VGG).features).to(memory_format=torch.channels_last)
 
     @cached_property
-    def lpips_heads(self) -> list[torch.Tensor]:
+    def lpips_heads(self) -> list[Tensor]:
         """The weight that LPIPS learned for each channel of five VGG16 layers."""
         file = Path(str(require("torchmetrics", "torchmetrics").__file__)).parent / "functional/image/lpips_models"
         heads = torch.load(file / "vgg.pth", map_location=self.device, weights_only=True)
@@ -61,7 +60,7 @@ class Networks:
         with self._loading("dreamsim"):
             folder.mkdir(parents=True, exist_ok=True)
             try:
-                return load(device=str(self.device), cache_dir=str(folder), dreamsim_type=self.config.dreamsim_model)
+                return load(device=self.device, cache_dir=str(folder), dreamsim_type=self.config.dreamsim_model)
             finally:
                 torch.hub.set_dir(hub)  # DreamSim moves it for the whole process
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-import torch
 from einops import rearrange
-from torch import Tensor
 
 from ..imaging.geometry import describe, shrink
 from ..imaging.types import Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
 from .networks import Networks
+from .tensors import Tensor, torch
 
 BLUR_WIDTH = 15
 PAPER_SIDE = 1024

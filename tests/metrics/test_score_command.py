@@ -1,6 +1,8 @@
 """`sheen score` on folders as people keep them, and the ranking."""
 
 import re
+import subprocess
+import sys
 import tracemalloc
 import unicodedata
 from pathlib import Path
@@ -43,6 +45,13 @@ def score(arguments):
     assert main(["score", *arguments.split(), "-o", "out/t.csv"]) == 0
     header, *rows = read_table("out/t.csv")
     return {row[0]: dict(zip((name.split()[0] for name in header), row, strict=True)) for row in rows}
+
+
+def test_the_default_metrics_need_no_pytorch_and_the_command_leaves_garbage_collection_on():
+    save({"a.png": PHOTO, "photo.png": PHOTO, "design.png": DESIGN})
+    script = "import gc, sys; from sheen.cli import main; print(main(), 'torch' in sys.modules, gc.isenabled())"
+    command = [sys.executable, "-c", script, "score", "a.png", "-r", "photo.png", "-d", "design.png"]
+    assert subprocess.run(command, capture_output=True).stdout.split()[-3:] == [b"0", b"False", b"True"]
 
 
 def test_folders_pair_whatever_the_case_suffix_accent_or_counter_and_list_in_natural_order():
