@@ -69,16 +69,13 @@ def run(options: argparse.Namespace) -> None:
 def demo(folder: Path) -> list[Path]:
     """The sample logo from threads to mock-up, proof and machine files."""
     from ..fabrication.sale.mockup import mock_up
-    from ..imaging.reference import prepare_reference
-    from ..imaging.samples import sample_design, sample_garment, sample_reference
-    from ..preview.material import learn_material
+    from ..imaging.samples import sample_design, sample_garment
     from ..preview.render import instant_preview
+    from .demo import sample_material
 
     design = artwork.read_artwork(sample_design())
     snapped, foreground = design.snapped()
-    preview, foreground = instant_preview(
-        learn_material(*prepare_reference(sample_reference())), snapped, 1 - foreground
-    )
+    preview, foreground = instant_preview(sample_material()[1], snapped, 1 - foreground)
     pattern = plan_stitches(design)
     pictures = {_DRAWING: drawing.draw_pattern(pattern)[0]}
     pictures[_MOCKUP] = mock_up(preview, sample_garment(), foreground).picture
