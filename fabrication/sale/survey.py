@@ -45,7 +45,8 @@ def read_survey(path: str | Path) -> Survey:
     reader = _Reader(columns)
     for number, row in enumerate(rows[index + 1 :], index + 2):
         try:
-            reader.add(number, row)
+            if any(row) and row != rows[index]:  # two exports, one below the other, repeat the header
+                reader.add(number, row)
         except SheenError as error:
             raise SheenError(f"Row {number} of the survey: {error}") from error
     return reader.survey()
@@ -91,8 +92,6 @@ class _Reader:
             self.styles.add(columns.header[column])
 
     def add(self, number: int, row: Sequence[str]) -> None:
-        if not any(row) or row == self.columns.header:  # two exports, one below the other
-            return
         if is_total(row) or not (choices := self.columns.choices(row)):
             if (style := self.columns.cell(row, "style")) and not is_total(row):
                 self.styles.add(style)

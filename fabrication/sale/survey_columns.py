@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from ...support.errors import SheenError
-from .survey_words import is_blank, place_of, role_of
+from .survey_words import grid_item, is_anonymous, is_blank, place_of, role_of
 
 _LAYOUTS = (
     "Head the columns customer, design and preview (each optional), and then either first, second, third; "
@@ -53,9 +54,9 @@ def find_columns(rows: Sequence[Sequence[str]]) -> tuple[int, Columns]:
     searched = rows[:_ROWS_SEARCHED]
     if not searched:
         raise SheenError("The survey is empty.")
-    index = max(range(len(searched)), key=lambda n: _header_likeness(searched[n]))
-    header, body = rows[index], rows[index + 1 :]
-    roles, places = _roles(header), {n: place for n, name in enumerate(header) if (place := place_of(name))}
+    index = max(range(len(searched)), key=lambda n: _header_likeness(searched[n], searched))
+    header, body = _without_questions(rows[index]), rows[index + 1 :]
+    roles, places = _roles(header, body), {n: place for n, name in enumerate(header) if (place := place_of(name))}
     facts = {role: column for role, column in roles.items() if role not in ("style", "rank")}
     if not any(map(any, body)):
         raise SheenError(f"The survey has no answers below its header. {_LAYOUTS}")
@@ -73,15 +74,33 @@ def find_columns(rows: Sequence[Sequence[str]]) -> tuple[int, Columns]:
     return index, Columns(header, facts, {}, styles)
 
 
-def _header_likeness(row: Sequence[str]) -> tuple[int, int]:
-    named = sum(bool(role_of(cell) or (place_of(cell) and not cell.isdigit())) for cell in row)
+def _header_likeness(row: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """A place such as `1st` is a heading, unless other rows hold places in its column."""
+
+    def is_heading(column: int, cell: str) -> bool:
+        names_place = place_of(cell) and not cell.isdigit()
+        return bool(role_of(cell) or (names_place and not any(_is_answer(other, row, column) for other in rows)))
+
     filled = sum(map(bool, row))
-    return (min(named, 1) if filled > 1 else 0), filled
+    return filled > 1 and any(starmap(is_heading, enumerate(row))), filled
 
 
-def _roles(header: Sequence[str]) -> dict[str, int]:
+def _is_answer(row: Sequence[str], header: Sequence[str], column: int) -> bool:
+    return row != header and bool(place_of(row[column])) and not row[column].isdigit()
+
+
+def _without_questions(header: Sequence[str]) -> list[str]:
+    """A form repeats its question before each item of a grid. Two grids keep theirs, which tell them apart."""
+    items = [grid_item(name) for name in header]
+    asked = {name.rpartition("[")[0] for name, item in zip(header, items, strict=True) if item != name}
+    return items if len(asked) == 1 else list(header)
+
+
+def _roles(header: Sequence[str], body: Sequence[Sequence[str]]) -> dict[str, int]:
+    """An anonymous form still has columns for name and address, which then name nobody."""
     found = sorted((role, n) for n, name in enumerate(header) if (role := role_of(name)))
-    return {role: column for (role, _), column in reversed(found)}
+    unnamed = {n for (role, _), n in found if role == "customer" and all(is_anonymous(row[n]) for row in body)}
+    return {role: column for (role, _), column in reversed(found) if column not in unnamed}
 
 
 def _are_styles(header: Sequence[str], places: dict[int, int], body: Sequence[Sequence[str]]) -> bool:

@@ -15,6 +15,7 @@ _ROLES = {
 }
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _PLACE_WORDS = "choice|rank|place|pick|top|preference|favourite|favorite|wahl|platz|rang|choix|opcion|scelta"
+_ASKING = r"^((what|which|who|is|s|was|are|please|enter|your|the) )+"  # as in What is your first choice?
 _NUMBER = r"(\d{1,4}) ?(st|nd|rd|th|er|re|e|o|a)?"
 _SHOWN = "yes|y|1|true|with|w|after|shown|preview|ja|oui|si|sim|mit|avec|con|wahr|vrai|verdadero|vero|verdadeiro|waar|"
 _SHOWN += "sant|sand|sann|tosi|prawda|pravda|igaz|dogru|истина|да|是|はい"
@@ -44,9 +45,15 @@ def _words(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", "".join(letters)).casefold()))
 
 
+def grid_item(heading: str) -> str:
+    """`Satin`, of a form's grid question `Rank these [Satin]`. Any other heading stays as it is."""
+    found = re.fullmatch(r"[^\[\]]+\[([^\[\]]+)\]", heading)
+    return found[1].strip() if found else heading
+
+
 def role_of(heading: str) -> tuple[str, int] | None:
     """The column's role, and how well the heading names it (0 is best)."""
-    words = _words(heading)
+    words = re.sub(_ASKING, "", _words(heading))
     for role, spelled in _ROLES.items():
         names = [name.replace(" ", "") for name in spelled.split("|")]
         for candidate in (words, re.sub(r" ?(id|name|no|nr|number|shown)$", "", words)):
@@ -60,7 +67,7 @@ def place_of(text: str) -> int | None:
     """The place that `2`, `2nd`, `Second choice` or `Rank 2` names."""
     if re.search(r"\d[.,]\d|^[-−]", text):
         return None
-    words = re.sub(_PLACE_WORDS, "", _words(text)).strip()
+    words = re.sub(_PLACE_WORDS, "", re.sub(_ASKING, "", _words(text))).strip()
     number = re.fullmatch(_NUMBER, words)
     return _ORDINALS.index(words) + 1 if words in _ORDINALS else (int(number[1]) or None) if number else None
 
@@ -72,6 +79,10 @@ def saw_preview(cell: str) -> bool | None:
 
 def is_blank(cell: str) -> bool:
     return cell.casefold() in ("", "-", "–", "—", "n/a", "#n/a", "na", "null")
+
+
+def is_anonymous(cell: str) -> bool:
+    return is_blank(cell) or cell.casefold() in ("anonymous", "anonym", "anonyme", "anónimo", "anonimo", "匿名")
 
 
 def natural_order(name: str) -> list[str]:

@@ -23,6 +23,10 @@ SAME = {
     "long": "user,design,phase,style,rank\n1,Fox,before,Satin,2\n1,Fox,before,Crème,1\n"
     "1,Fox,after,Sequin,1\n1,Fox,after,Crème,2nd\n",
     "grid": "customer,Age,design,preview,Crème,Satin,Sequin,Comments\n1,34,Fox,0,1,2,,\n1,34,Fox,1,2,-,1,\n",
+    "google grid": "Timestamp,Your name,Which design?,Preview,Rank [Crème],Rank [Satin],Rank [Sequin]\n"
+    "1/2/2027,1,Fox,No,1st choice,2nd choice,\n1/2/2027,1,Fox,Yes,2nd choice,,1st choice\n",
+    "questions": "ID,Email,Name,Design,Preview,What is your first choice?,What's your second choice?\n"
+    "1,anonymous,,Fox,no,Crème,Satin\n1,anonymous,,Fox,yes,Sequin,Crème\n",
     "one cell": "customer,design,preview,ranking\n1,Fox,no,Crème;Satin;\n1,Fox,yes,Sequin > Crème\n",
 }
 
@@ -37,6 +41,11 @@ def test_every_layout_and_locale_gives_the_same_answers(tmp_path, layout, encodi
     (tmp_path / "survey.csv").write_bytes(SAME[layout].encode(encoding))
     survey, clean = read_survey(tmp_path / "survey.csv"), parse_survey(CLEAN)
     assert (survey.answers, survey.styles) == (clean.answers, ["Crème", "Satin", "Sequin"])
+
+
+def test_answers_that_spell_out_places_are_not_taken_for_the_header():
+    survey = parse_survey("When,Satin,Chain\nMonday,1st,2nd\nTuesday,2nd,1st\n")
+    assert [answer.ranking for answer in survey.answers] == [("Satin", "Chain"), ("Chain", "Satin")]
 
 
 @pytest.mark.parametrize(
