@@ -24,6 +24,9 @@ class JobError(Exception):
 
 def read_template(name: str) -> dict:
     path = Path(name) if name.lower().endswith(".json") else TEMPLATES / f"{name}.json"
+    if not path.exists():
+        names = ", ".join(sorted(file.stem for file in TEMPLATES.glob("*.json")))
+        raise JobError(f"There is no template {name}. Give a .json file or one of: {names}.")
     prompt = json.loads(path.read_bytes())
     if "nodes" in prompt:
         raise JobError(f"{path} is in the editor's format. Save it with Export (API), or take it from {TEMPLATES}.")
@@ -45,8 +48,17 @@ def inputs_of(prompt: dict, title: str, name: str) -> dict:
     return found[0]
 
 
+def value_like(old: object, text: str) -> object:
+    if not isinstance(old, bool | int | float):
+        return text
+    try:
+        return json.loads(text.lower())
+    except ValueError:
+        raise JobError(f"{text!r} cannot replace {json.dumps(old)}. Give a number, or true or false.") from None
+
+
 async def upload(http: aiohttp.ClientSession, path: Path) -> str:
-    """The name that the server gave the picture. It never replaces another of the same name."""
+    """The name that the server gave the file. It never replaces another of the same name."""
     form = aiohttp.FormData(quote_fields=False)
     form.add_field("image", path.read_bytes(), filename=path.name)
     async with http.post("/upload/image", data=form, raise_for_status=True) as response:
@@ -97,6 +109,8 @@ async def download(http: aiohttp.ClientSession, prompt_id: str, folder: Path) ->
         outputs = (await response.json())[prompt_id]["outputs"]
     save(folder / "outputs.json", json.dumps(outputs, indent=1).encode())
     for key, shown in outputs.items():
+        for check in shown.get("sewability", []):
+            print(check["verdict"], file=sys.stderr)
         for entry in shown.get("images", []) + shown.get("files", []):
             where = {name: entry[name] for name in ("filename", "subfolder", "type")}
             path = folder / PureWindowsPath(entry["filename"]).name  # drops folders written with either slash
@@ -114,11 +128,11 @@ async def run(options: argparse.Namespace) -> None:
     prompt, client_id = read_template(options.template), uuid.uuid4().hex
     for title, name, value in options.set:
         inputs = inputs_of(prompt, title, name)
-        inputs[name] = json.loads(value.lower()) if isinstance(inputs[name], bool | int | float) else value
+        inputs[name] = value_like(inputs[name], value)
     async with aiohttp.ClientSession(options.server, timeout=aiohttp.ClientTimeout(connect=30)) as http:
-        for title, path in options.picture:
-            inputs = inputs_of(prompt, title, "image")
-            inputs["image"] = await upload(http, Path(path))
+        for title, name, *paths in [(title, "image", path) for title, path in options.picture] + options.upload:
+            inputs = inputs_of(prompt, title, name)
+            inputs[name] = "\n".join([await upload(http, Path(path)) for path in paths])
         async with http.ws_connect("/ws", params={"clientId": client_id}, max_msg_size=0) as socket:
             await socket.receive()  # the greeting: from here on no event is missed
             prompt_id = await queue(http, prompt, client_id)
@@ -134,11 +148,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("template", help="A template's name, or a .json file in the API's format.")
     parser.add_argument("--picture", nargs=2, action="append", default=[], metavar=("TITLE", "FILE"))
+    parser.add_argument("--upload", nargs="+", action="append", default=[], metavar="TITLE INPUT FILE")
     parser.add_argument("--set", nargs=3, action="append", default=[], metavar=("TITLE", "INPUT", "VALUE"))
     parser.add_argument("--server", default="http://127.0.0.1:8188", help="Default: %(default)s")
     parser.add_argument("-o", "--output", type=Path, default=Path("sheen-output"), help="Default: %(default)s")
+    options = parser.parse_args()
+    if any(len(words) < 3 for words in options.upload):
+        parser.error("--upload takes a node's title, its input and one file or more")
     try:
-        asyncio.run(run(parser.parse_args()))
+        asyncio.run(run(options))
     except (JobError, OSError, ValueError, aiohttp.ClientError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -36,6 +36,13 @@ def test_two_pictures_go_up_and_the_picture_and_loras_come_down(example, server,
     assert [min(tensor.shape) for path in folder.glob("*.safetensors") for tensor in _one_matrix(path)] == [3, 3]
 
 
+def test_another_kind_of_file_goes_up_too(example, tmp_path):
+    (tmp_path / "answers.csv").write_text("first,second\nTatami,Cord\n")
+    done = example("survey_tally", "--upload", "Tally Survey", "survey", "answers.csv")
+    assert done.returncode == 0, done.stderr
+    assert "Tatami" in next(tmp_path.rglob("*_styles.csv")).read_text(encoding="utf-8")
+
+
 def _one_matrix(path):
     return [tensor for tensor in load_file(path).values() if tensor.ndim == 2][:1]
 
@@ -46,6 +53,8 @@ def _one_matrix(path):
         ([MAIN], "sd_xl_base_1.0.safetensors"),
         ([MAIN, "--picture", "Photo", "a.jpg"], "Embroidery photo"),
         ([MAIN, "--set", "KSampler", "sead", "1"], "has no input 'sead'"),
+        ([MAIN, "--set", "KSampler", "seed", "big"], "'big' cannot replace 0"),
+        (["instant_preview"], "embroidery_instant_preview"),
         ([WORKFLOWS / f"{MAIN}.json"], "Export (API)"),
         (["survey_tally", "--set", "Tally Survey", "survey", "absent.csv"], "absent.csv"),
     ],
