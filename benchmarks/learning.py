@@ -22,7 +22,8 @@ from sheen.imaging.files import write_picture
 from sheen.lora_train.adapter import Adapter, kohya_name
 from sheen.lora_train.config import TrainConfig
 from sheen.lora_train.generation import generate
-from sheen.lora_train.pairs import make_pair, styled_prompt
+from sheen.lora_train.pairs import make_pair
+from sheen.lora_train.presets import styled_prompt
 from sheen.lora_train.store import Store
 from sheen.lora_train.training import Training
 from sheen.plots.sheet import Cell, draw_sheet

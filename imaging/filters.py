@@ -41,11 +41,19 @@ def steepness(colours: NDArray) -> NDArray:
 
 def spread(values: NDArray, known: NDArray, levels_skipped: int = 3) -> NDArray:
     """Smooth height × width × channels `values` where `known`, and continue them across the rest."""
-    weight = known.astype(np.float32)[..., None]
-    pyramid = [np.dstack([values * weight, weight])]
-    while max(pyramid[-1].shape[:2]) > 2:
+    weight = known.astype(np.float32)
+    reach = np.maximum(_smoothed(weight, levels_skipped), 1e-20)
+    planes = [_smoothed(plane * weight, levels_skipped) / reach for plane in np.moveaxis(values, -1, 0)]
+    return np.moveaxis(np.array(planes), 0, -1)  # numpy is slow along an axis of three, so the planes stay apart
+
+
+def _smoothed(plane: NDArray, levels_skipped: int) -> NDArray:
+    pyramid = [plane]
+    while max(pyramid[-1].shape) > 2:
         pyramid.append(cv2.pyrDown(pyramid[-1]))
     total = pyramid.pop()
     for level, finer in reversed(list(enumerate(pyramid))):
-        total = cv2.pyrUp(total, dstsize=finer.shape[1::-1]) / 8 + finer * (level >= levels_skipped)
-    return total[..., :-1] / np.maximum(total[..., -1:], 1e-20)
+        total = cv2.pyrUp(total / 8, dstsize=finer.shape[::-1])
+        if level >= levels_skipped:
+            total += finer
+    return total

@@ -109,17 +109,23 @@ def _shade_free(picture: Picture) -> NDArray:
 
 def colour_unlikeness(scene: Scene, ground: Region, light_slack: float = 1) -> NDArray:
     """How far each pixel is from the colour that the ground would have there; 1 is as far as ground goes."""
-    gap = scene.colours - spread(scene.colours, ground)
-    lighter, known = gap[..., 0], gap[ground]
-    tint_of_shade = known[:, 0] @ known[:, 1:] / (known[:, 0] @ known[:, 0] + len(known))
-    tint = length(gap[..., 1:] - lighter.clip(-15, 15)[..., None] * tint_of_shade)
-    light_limit = light_slack * np.clip(4 * np.percentile(np.abs(lighter[ground]), 90), 3.0, 7)
+    expected = spread(scene.colours, ground)
+    lighter, *chromas = (scene.colours[..., channel] - expected[..., channel] for channel in range(3))
+    known = lighter[ground]
+    shade = lighter.clip(-15, 15) / ((known * known).sum() + len(known))
+    tint = _hypot(*(chroma - shade * (known * chroma[ground]).sum() for chroma in chromas))
+    light_limit = light_slack * np.clip(4 * np.percentile(np.abs(known), 90), 3.0, 7)
     tint_limit = np.clip(4 * np.percentile(tint[ground], 90), 5, 10)
     # Folds and cast shadows darken the ground far more than anything brightens it.
-    return np.hypot(np.where(lighter > 0, lighter, lighter / 2.2) / light_limit, tint / tint_limit)
+    return _hypot(np.maximum(lighter, lighter / 2.2) / light_limit, tint / tint_limit)
 
 
 def _unlikeness(scene: Scene, ground: Region, light_slack: float = 1) -> NDArray:
     grain = cv2.erode(scene.grain, np.ones((7, 7), np.uint8))  # or an edge would lend its contrast to the ground
     rougher = (grain + 0.01) / (np.percentile(grain[ground], 80) + 0.01) - 1
-    return np.hypot(colour_unlikeness(scene, ground, light_slack), rougher.clip(0, 1.5) / 1.5)
+    return _hypot(colour_unlikeness(scene, ground, light_slack), rougher.clip(0, 1.5) / 1.5)
+
+
+def _hypot(first: NDArray, second: NDArray) -> NDArray:
+    """Faster than numpy's, which guards against overflow."""
+    return np.sqrt(first * first + second * second)

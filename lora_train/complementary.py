@@ -19,7 +19,8 @@ from ..support.progress import Progress
 from .adapter import Adapter
 from .config import TrainConfig
 from .generation import generate, sampled_timesteps
-from .pairs import Pair, plain_prompt, styled_prompt
+from .pairs import Pair
+from .presets import plain_prompt, styled_prompt
 from .similarity import Inversion, similarity_to_first
 
 

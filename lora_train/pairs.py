@@ -1,6 +1,5 @@
 """A style is defined by a pair: a styled picture and the plain one that it depicts."""
 
-import re
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -11,9 +10,8 @@ from ..imaging.types import Picture
 from ..sdxl.backend import Backend
 from ..sdxl.conditioning import Prompt
 from ..support.errors import SheenError
-from ..support.prompts import article
 from .config import TrainConfig
-from .presets import TRIGGER
+from .presets import plain_prompt, styled_prompt
 from .tasks import Task
 
 _ASPECT_TOLERANCE = 1.1
@@ -32,18 +30,6 @@ class EncodedPair:
     plain: Tensor
     plain_prompt: Prompt
     styled_prompt: Prompt
-
-
-def plain_prompt(description: str) -> str:
-    """`yellow dog` and `a yellow dog` both give `a yellow dog`. Trigger words that the user typed are dropped."""
-    description = description.replace(TRIGGER, "").strip()
-    return (
-        description if re.match(r"(an?|the)\s", description, re.IGNORECASE) else f"{article(description)} {description}"
-    )
-
-
-def styled_prompt(description: str) -> str:
-    return f"{plain_prompt(description)} {TRIGGER}"
 
 
 def make_pair(styled: Picture, plain: Picture | None, description: str, config: TrainConfig) -> Pair:

@@ -1,6 +1,9 @@
 """The authors' settings for putting a design through a learned style."""
 
+import re
 from dataclasses import dataclass
+
+from ..support.prompts import article
 
 TRIGGER = "in [emb] style"
 NEGATIVE_PROMPT = "low quality, worst quality, blurry"
@@ -22,3 +25,15 @@ PRESETS = {
     "sequin": Preset(canny_strength=0.0, tile_strength=0.4, denoise=0.85, color_correction=0.0),
 }
 DEFAULT_PRESET = "flat"
+
+
+def plain_prompt(description: str) -> str:
+    """`yellow dog` and `a yellow dog` both give `a yellow dog`. Trigger words that the user typed are dropped."""
+    description = description.replace(TRIGGER, "").strip()
+    return (
+        description if re.match(r"(an?|the)\s", description, re.IGNORECASE) else f"{article(description)} {description}"
+    )
+
+
+def styled_prompt(description: str) -> str:
+    return f"{plain_prompt(description)} {TRIGGER}"

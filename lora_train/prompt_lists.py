@@ -1,8 +1,7 @@
 """The prompts with which EmoLoRA makes its complementary data and tests text-to-embroidery."""
 
 from ..support.errors import SheenError
-from .pairs import plain_prompt, styled_prompt
-from .presets import TEXT_ONLY_SUFFIX
+from .presets import TEXT_ONLY_SUFFIX, plain_prompt, styled_prompt
 from .tasks import SUBJECTS
 
 PATCH_SUBJECTS = (

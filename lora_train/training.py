@@ -13,7 +13,8 @@ from ..support.progress import Progress
 from .complementary import Candidate, complementary_passes, kept_pairs, make_candidates
 from .config import TrainConfig
 from .files import FORMAT_VERSION, describe
-from .pairs import Pair, styled_prompt
+from .pairs import Pair
+from .presets import styled_prompt
 from .similarity import block_similarity, least_similar
 from .stage import Stage
 from .store import Losses, Store, TrainedLora

@@ -13,7 +13,8 @@ from sheen.imaging.samples import sample_design, sample_reference
 from sheen.lora_train import files
 from sheen.lora_train.adapter import only_blocks
 from sheen.lora_train.config import TrainConfig
-from sheen.lora_train.pairs import encode_pair, make_pair, styled_prompt
+from sheen.lora_train.pairs import encode_pair, make_pair
+from sheen.lora_train.presets import styled_prompt
 from sheen.lora_train.store import KEPT_CHECKPOINTS, Store
 from sheen.lora_train.trainer import BANK_DRAWS, Trainer
 from sheen.lora_train.training import Training
