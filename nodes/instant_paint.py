@@ -31,6 +31,7 @@ def _paint_inputs() -> list[Any]:
         _setting("gloss", "How shiny it looks.", GLOSS_WORDS, required=True),
         _setting("color"),
         _setting("light", step=5),
+        _setting("shadow"),
         _setting("size", step=8),
         _setting.seed(),
         io.Image.Input("exemplar", optional=True, tooltip="Your painted sphere, or a batch of sheets, as the medium."),

@@ -1,7 +1,7 @@
 """Instant Paint: a mesh or a flat drawing, lit at a chosen gloss and painted from an exemplar, with no model."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,7 @@ HELP = {
     "light": "Where the lamp stands, from -90 (left) to 90 (right) degrees.",
     "size": "The side of the square painting, in pixels.",
     "seed": "Another seed places the strokes differently.",
+    "shadow": "Paint the shadow on the floor. Lettering reads better without it.",
     "turn": "Turns a mesh on the floor, in degrees.",
     "up": "The axis that points up in a mesh: y, or z as in most CAD and STL files.",
 }
@@ -46,6 +47,7 @@ class PaintConfig:
     seed: int = 0
     turn: float = stage.FIRST_TURN
     up: str = "y"
+    shadow: bool = True
 
     def __post_init__(self) -> None:
         GlossPromptConfig(gloss=self.gloss, medium=self.medium)
@@ -100,18 +102,28 @@ def light_drawing(picture: Picture, transparency: Mask | None, config: PaintConf
 
 def paint(subject: Subject, exemplar: Exemplar, config: PaintConfig) -> Picture:
     """`auto` takes the colours of a scanned exemplar, else those of the clip art, else orange."""
+    passes = subject.passes if config.shadow else replace(subject.passes, shadow=0 * subject.passes.shadow)
     if config.keeps_colors and exemplar.colours is not None:
-        return paint_colours(exemplar, subject.passes, config.roughness, config.seed).clip(0, 1)
-    tone = paint_tone(exemplar, subject.passes, config.roughness, config.seed)
+        return _marked(paint_colours(exemplar, passes, config.roughness, config.seed), subject).clip(0, 1)
+    tone = paint_tone(exemplar, passes, config.roughness, config.seed)
     return colorize(tone, _colour(subject, config)).clip(0, 1)
 
 
 def _colour(subject: Subject, config: PaintConfig) -> NDArray:
     if not config.keeps_colors:
-        return read_color(config.color)
+        return _marked(read_color(config.color), subject)
     if colors_of(config.medium) == (GRAY,):
         return read_color(GRAY) if subject.colours is None else 0.2 + 0.6 * np.dstack([grey(subject.colours)] * 3)
     return read_color(GlossPromptConfig.color) if subject.colours is None else subject.colours
+
+
+def _marked(colours: NDArray, subject: Subject) -> NDArray:
+    """Darker and lighter where the clip art is, so that eyes and lettering outlast a change of colour."""
+    if subject.colours is None:
+        return colours
+    tone, mask = grey(subject.colours), subject.passes.mask
+    marks = (1.6 * (tone - np.median(tone[mask > 0.5])) * mask).clip(-0.8, 0.8)[..., None]
+    return colours + marks * np.where(marks > 0, 1 - colours, colours)
 
 
 def _framed(drawing: Picture, silhouette: Mask, side: int) -> tuple[Picture, Mask]:
@@ -120,9 +132,8 @@ def _framed(drawing: Picture, silhouette: Mask, side: int) -> tuple[Picture, Mas
     if not len(rows):
         raise SheenError("The picture shows no shape. Give clip art, a silhouette or a closed outline.")
     box, span = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1], round(stage.OBJECT_SPAN * side)
-    return pad(fit_long_side(drawing[box], span), (side, side)), pad(
-        fit_long_side(silhouette[box], span), (side, side), 0
-    )
+    picture, shape = fit_long_side(drawing[box], span), fit_long_side(silhouette[box], span)
+    return pad(picture, (side, side)), pad(shape, (side, side), 0)
 
 
 def _own_colours(drawing: Picture, silhouette: Mask) -> Picture | None:

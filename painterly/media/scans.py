@@ -47,6 +47,8 @@ class Scan:
 def align(picture: Picture, roughness: float | None = None) -> Scan:
     """By the markers of a reference sheet or, without them, by the sphere's outline and its brightest spot."""
     if from_sheet := cut_from_sheet(picture):
+        if _is_blank(from_sheet[0]):
+            raise SheenError("its sphere has not been painted. Leave out the sheets that you did not paint")
         return Scan(*from_sheet)
     centre, radius = _find_sphere(picture)
     scale = SPHERE_RADIUS * MAX_SIZE / radius
@@ -57,6 +59,11 @@ def align(picture: Picture, roughness: float | None = None) -> Scan:
     roughness = _UNKNOWN_ROUGHNESS if roughness is None else roughness
     aligned = np.asarray(square, np.float32).clip(0, 1)
     return Scan(aligned, roughness, _find_light(aligned, roughness))
+
+
+def _is_blank(square: Picture) -> bool:
+    tone, sphere = grey(shrink(square, _SEARCH_SIDE)), reference_sphere(_SEARCH_SIDE).mask > 0.5
+    return bool(np.percentile(tone[erode(sphere, 2)], 10) > 0.93 * np.median(tone[~sphere]))
 
 
 def _find_sphere(picture: Picture) -> tuple[NDArray, float]:

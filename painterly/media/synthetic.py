@@ -97,7 +97,8 @@ def _brushed(easel: Easel, tone: NDArray, region: NDArray, angle: float, brushes
 
 def _dab(easel: Easel, paint: NDArray, height: NDArray, tone: NDArray, at: complex, span: complex, width: int) -> None:
     random, steps = easel.random, np.linspace(-0.5, 0.5, 7)
-    level, thickness = easel.at(tone, at) + random.normal(0, 0.05), random.uniform(0.3, 0.7)
+    stray = np.clip(random.normal(0, 0.05), -0.07, 0.1)  # one black dab would be copied about like dirt
+    level, thickness = easel.at(tone, at) + stray, random.uniform(0.3, 0.7)
     # The brush stops where the tone changes, or it would drag the dark over the light.
     ends = max(abs(easel.at(tone, at + span * end) - level) for end in (-0.4, 0.4))
     span *= 0.55 if ends > 0.15 else 1

@@ -52,7 +52,7 @@ def test_the_meter_reads_the_gloss_that_a_mesh_was_painted_at(server, inputs):
         server.run(prompt)
 
 
-def test_reference_sheets_are_read_back_as_exemplars(server):
+def test_reference_sheets_are_recognised_and_refused_while_unpainted(server):
     settings = {"medium": "ink pen", "gloss": "matte", "size": 64}
     prompt = {
         "sheets": node("SheenReferenceSpheres"),
@@ -60,4 +60,5 @@ def test_reference_sheets_are_read_back_as_exemplars(server):
         "paint": node("SheenInstantPaint", image=["load", 0], exemplar=["sheets", 0], **settings),
         "kept": node("TinyKeep", value=["paint", 0]),
     }
-    assert server.run(prompt).value("kept").mean() > 0.97  # nobody has painted on them
+    with pytest.raises(PromptError, match="has not been painted"):
+        server.run(prompt)

@@ -12,7 +12,7 @@ from sheen.cli import main
 from sheen.imaging.color import rgb_to_lab
 from sheen.imaging.files import read_picture, write_picture
 from sheen.imaging.filters import blur, grey
-from sheen.imaging.masks import erode
+from sheen.imaging.masks import erode, grow
 from sheen.painterly.instant import PaintConfig, light_drawing, paint
 from sheen.painterly.media.exemplar import painted_for, synthetic_exemplar
 from sheen.painterly.media.library import find_media, read_scan
@@ -73,6 +73,20 @@ def test_clip_art_keeps_its_colours():
     halves = np.where(np.arange(300)[:, None] < 100, (0.1, 0.2, 0.9), (0.9, 0.1, 0.1))
     picture = painted(np.where(DISC[..., None], halves, 1).astype(np.float32))[0]
     assert [picture[45:60, x : x + 12].mean(axis=(0, 1)).argmax() for x in (22, 60)] == [2, 0]
+
+
+def test_a_named_colour_keeps_the_dark_and_light_marks_of_clip_art():
+    face = np.where(DISC[..., None], (0.9, 0.5, 0.1), 1).astype(np.float32)
+    face[85:115, 55:85], face[85:115, 115:145] = 0, 0.92
+    picture = painted(face, color="blue", light=0, gloss="very matte")[0].mean(axis=2)
+    dark, body, light = (picture[44:52, x - 3 : x + 3].mean() for x in (35, 48, 61))
+    assert dark + 0.15 < body < light - 0.1
+
+
+def test_without_its_shadow_a_painting_leaves_the_paper_clean():
+    with_shadow, passes = painted()
+    floor = (passes.shade > 0.2) & ~grow(passes.mask > 0, 3)
+    assert with_shadow[floor].mean() < 0.9 < 0.97 < painted(shadow=False)[0][floor].mean()
 
 
 def test_a_tilted_dim_photo_of_a_painted_sheet_gives_back_the_painting():
