@@ -14,6 +14,7 @@ from .options import Commands
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="sheen", description="Embroidery styles from one photo, and more.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="Print the version.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     with _never_collected() if arguments is None else nullcontext():  # a caller's process is left as it is
         arguments = sys.argv[1:] if arguments is None else arguments
@@ -28,6 +29,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("sheen: cancelled.", file=sys.stderr)
         return 130
     return 0
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked, which spares every other command the import."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(importlib.import_module("importlib.metadata").version("sheen-nodes"))
+        parser.exit()
 
 
 def _register(commands: Commands, command: str) -> None:

@@ -10,6 +10,7 @@ from ..imaging.files import picture_format, read_picture, write_picture
 from ..imaging.filters import grey
 from ..imaging.reference import prepare_reference
 from ..imaging.types import Mask, Picture
+from ..lora_train.presets import DEFAULT_PRESET
 from ..preview.material import Material, learn_material
 from ..preview.render import HELP, PreviewConfig, Zone, instant_preview
 from ..support.errors import SheenError
@@ -22,7 +23,7 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("embroider", help="Show a design in the embroidery of a photo.")
     parser.add_argument("reference", type=Path, help="A photo of embroidery or, with --checkpoint, a LoRA file.")
     parser.add_argument("design", type=Path, help="The logo or artwork.")
-    parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write.")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write or replace.")
     parser.add_argument("--seed", type=int, default=0, help="Default: %(default)s")
     group = parser.add_argument_group("without a checkpoint: the instant preview")
     add_config(group, PreviewConfig, HELP)
@@ -56,16 +57,18 @@ def run(options: argparse.Namespace) -> None:
 def _preview(options: argparse.Namespace) -> Picture:
     if is_lora(options.reference):
         raise SheenError("A LoRA needs --checkpoint, such as stabilityai/stable-diffusion-xl-base-1.0.")
+    if options.preset != DEFAULT_PRESET:
+        raise SheenError("--preset needs --checkpoint. The instant preview has --fill sequins and --fill beads.")
     if options.cut_out and picture_format(options.output) not in ("PNG", "WEBP", "TIFF"):
         raise SheenError("--cut-out needs a format with transparency. End the name in .png, .webp or .tif.")
     config, design = read_config(PreviewConfig, options), read_picture(options.design)
-    zones = [Zone(_material(photo, config.seed), _region(mask)) for photo, mask in options.region]
-    picture, cover = instant_preview(_material(options.reference, config.seed), *design, config, zones)
+    zones = [Zone(_material(photo, config), _region(mask)) for photo, mask in options.region]
+    picture, cover = instant_preview(_material(options.reference, config), *design, config, zones)
     return np.dstack([picture, cover]) if options.cut_out else picture
 
 
-def _material(path: Path, seed: int) -> Material:
-    return learn_material(*prepare_reference(*read_picture(path)), seed)
+def _material(path: Path, config: PreviewConfig) -> Material:
+    return learn_material(*prepare_reference(*read_picture(path)), config.seed, config.fill)
 
 
 def _region(path: Path) -> Mask:

@@ -21,7 +21,8 @@ def add_config(parser: Any, config: Any, help_texts: Mapping[str, str]) -> None:
     for name, text in help_texts.items():
         default = getattr(config, name)
         kind = {"action": argparse.BooleanOptionalAction} if isinstance(default, bool) else {"type": type(default)}
-        parser.add_argument(f"--{name.replace('_', '-')}", default=default, help=f"{text} Default: {default}", **kind)
+        described = text if default == "" else f"{text} Default: {default}"
+        parser.add_argument(f"--{name.replace('_', '-')}", default=default, help=described, **kind)
 
 
 def read_config(config: type[Config], options: argparse.Namespace) -> Config:

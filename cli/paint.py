@@ -24,7 +24,7 @@ def register(commands: Commands) -> None:
         "paint", help="Paint clip art, a sketch or a mesh in a medium and gloss, with no model."
     )
     parser.add_argument("subject", type=Path, help="A picture, or an OBJ, PLY, STL or GLB file.")
-    parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write.")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write or replace.")
     parser.add_argument("--exemplar", type=Path, help="A painted sphere, or a folder of up to four, as the medium.")
     choices = {"medium": MEDIA, "gloss": GLOSS_WORDS}
     add_config(parser, PaintConfig, HELP | {name: f"One of: {', '.join(words)}." for name, words in choices.items()})

@@ -9,10 +9,10 @@ from ..metrics.catalog import CHOICES, choose_metrics
 from ..metrics.config import HELP, ScoreConfig
 from ..metrics.evaluate import evaluate
 from ..metrics.folders import folder_batch
-from ..metrics.report import save_scores, to_table, unused_path
+from ..metrics.report import save_scores, to_table
 from ..metrics.tensors import torch
 from ..support.errors import SheenError
-from ..support.files import check_writable
+from ..support.files import check_writable, unused_stem
 from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
 
 
@@ -31,6 +31,7 @@ def register(commands: Commands) -> None:
         "-o", "--output", type=Path, default=OUTPUT_FOLDER / "scores", help="A folder or .csv. Default: %(default)s"
     )
     parser.add_argument("--subset", action="store_true", help="Allow references and designs that no picture uses.")
+    parser.add_argument("--cut-out", action="store_true", help="Cut each reference out as Prepare Reference does.")
     parser.add_argument("--weights", default="", help="A folder of model folders, tried before Hugging Face.")
     parser.add_argument("--device", default="", help="For the networks. Default: cuda if there is one, else cpu")
     add_config(parser, ScoreConfig, HELP)
@@ -46,6 +47,8 @@ def run(options: argparse.Namespace) -> None:
         folder_batch(metrics, path, options.reference, options.design, prompts, options.subset)
         for path in options.pictures
     ]
+    if options.cut_out:
+        batches = [batch.with_references_cut_out() for batch in batches]
     if len({batch.name for batch in batches}) < len(batches):
         batches = [replace(batch, name=str(path)) for batch, path in zip(batches, options.pictures, strict=True)]
     path = _csv_path(options)
@@ -76,7 +79,8 @@ def _csv_path(options: argparse.Namespace) -> Path:
     output = options.output
     if output.suffix.lower() in (".png", ".jpg", ".json", ".xlsx"):
         raise SheenError(f"Give -o a folder or a name ending in .csv, not {output}. The picture goes beside it.")
-    path = output if output.suffix.lower() == ".csv" else unused_path(output, "scores")
+    is_named = output.suffix.lower() == ".csv"
+    path = output if is_named else unused_stem(output, "scores", [".csv", ".png"], plain_first=True).with_suffix(".csv")
     picture = path.with_suffix(".png")
     inputs = {
         item.resolve() for item in (*options.pictures, options.reference, options.design, options.prompts) if item

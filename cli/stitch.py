@@ -9,9 +9,9 @@ from typing import Any
 
 from ..fabrication import artwork, check, drawing, proof, quote
 from ..fabrication.charts import BUILT_IN, DEFAULT_CHART, load_chart
-from ..fabrication.export import ALL_KINDS, KINDS, endings, export, free_stem, parse_kinds, write_bytes
+from ..fabrication.export import ALL_KINDS, KINDS, endings, export, parse_kinds, write_bytes
 from ..fabrication.hoops import choose_hoop
-from ..fabrication.machine import READABLE, read_machine_file
+from ..fabrication.machine import READABLE, read_machine_file, safe_name
 from ..fabrication.pattern import Pattern
 from ..fabrication.stitches.config import HELP, StitchConfig
 from ..fabrication.stitches.plan import plan_stitches
@@ -19,7 +19,7 @@ from ..imaging.files import read_picture, write_picture
 from ..imaging.masks import composite
 from ..imaging.types import Picture
 from ..support.errors import SheenError
-from ..support.files import check_writable
+from ..support.files import check_writable, unused_stem
 from .options import OUTPUT_FOLDER, Commands, add_config, read_config
 
 _DRAWING, _CHECK, _MOCKUP = "_stitches.png", "_check.png", "_mockup.png"
@@ -44,9 +44,12 @@ def register(commands: Commands) -> None:
     add_config(stitches, drawing.DrawingConfig, drawing.HELP)
     sheet = parser.add_argument_group("proof")
     sheet.add_argument("--preview", type=Path, help="A picture to show beside the stitches.")
-    add_config(sheet, proof.ProofConfig, {name: text for name, text in proof.HELP.items() if name != "cloth"})
+    sheet.add_argument("--title", help="The name of the job. Default: the files' name")
+    add_config(
+        sheet, proof.ProofConfig, {key: text for key, text in proof.HELP.items() if key not in ("cloth", "title")}
+    )
     add_config(sheet, quote.QuoteConfig, quote.HELP)
-    parser.set_defaults(run=run, width_mm=None, title=None)
+    parser.set_defaults(run=run, width_mm=None)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -55,11 +58,14 @@ def run(options: argparse.Namespace) -> None:
     sheet = replace(read_config(proof.ProofConfig, options), title=options.title or name)
     look, prices = read_config(drawing.DrawingConfig, options), read_config(quote.QuoteConfig, options)
     preview = _read_preview(options.preview) if options.preview else None
+    if options.output.suffix[1:].lower() in (*KINDS, "pdf") and not options.output.is_dir():
+        raise SheenError(f"-o takes a folder, not {options.output}. --name and --formats choose the files.")
     check_writable(options.output)
     pattern, report, pictures = _digitise(options) if is_logo else _load(options)
     pictures[_DRAWING] = drawing.draw_pattern(pattern, look)[0]
+    sheet = replace(sheet, note=" ".join([sheet.note, *report.get("warnings", [])]))
     pdf = proof.make_proof(pattern, preview, None, sheet, prices, pictures[_DRAWING])
-    stem = free_stem(options.output, name, _ENDINGS)
+    stem = unused_stem(options.output, safe_name(name), _ENDINGS, plain_first=True)
     paths = export(pattern, stem, kinds, sheet.title) + _save(stem, pictures, pdf)
     report |= quote.summarise(pattern, prices) | {"files": list(map(str, paths))}
     text, encoding = json.dumps(report, indent=1) if options.json else _text(report), sys.stdout.encoding or "utf-8"
@@ -85,12 +91,14 @@ def demo(folder: Path) -> list[Path]:
 
 
 def _digitise(options: argparse.Namespace) -> tuple[Pattern, dict[str, Any], dict[str, Picture]]:
+    if options.thread_colors:
+        raise SheenError("--thread-colors is for machine files. For a logo, choose threads with --stock or --chart.")
     options.width_mm = StitchConfig.width_mm if options.width_mm is None else options.width_mm
     config, limits = read_config(StitchConfig, options), read_config(check.CheckConfig, options)
     chart, palette = load_chart(options.chart, options.stock), read_config(artwork.PaletteConfig, options)
     design = artwork.read_artwork(*read_picture(options.design), None, chart, palette)
     pattern, result = plan_stitches(design, config), check.check_sewability(design, limits)
-    report = {"check": result.describe(), "colors": design.describe()["colors"]}
+    report = {"check": result.describe(), "warnings": result.warnings(), "colors": design.describe()["colors"]}
     return pattern, report, {} if result.passes else {_CHECK: result.overlay()}
 
 
@@ -116,6 +124,13 @@ def _save(stem: Path, pictures: dict[str, Picture], pdf: bytes) -> list[Path]:
 def _text(report: dict[str, Any]) -> str:
     lines = ["{size}: {stitches:,} stitches, {trims} trims, about {minutes:.0f} min".format(**report)]
     for number, thread in enumerate(report["threads"], 1):
-        lines.append(f"{number:3}. " + " ".join(filter(None, map(thread.get, ("hex", "brand", "code", "name")))))
+        matches = [
+            match
+            for match in report.get("colors", [])
+            if (match["hex"], match["code"]) == (thread["hex"], thread["code"])
+        ]
+        stands_for = [f"for {match['design_color']} (ΔE {match['delta_e']:g})" for match in matches]
+        words = [*map(thread.get, ("hex", "brand", "code", "name")), *stands_for]
+        lines.append(f"{number:3}. " + " ".join(filter(None, words)))
     verdict = [report["check"]["verdict"]] if "check" in report else []
     return "\n".join([*lines, *verdict, *(f"Saved {path}" for path in report["files"]), quote.DRAFT])

@@ -1,50 +1,54 @@
 """A design as regions of thread: cleaned, cropped and matched to a chart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..imaging.backdrop import BACKGROUND_HELP, BACKGROUNDS, bounds, find_sewn, unlike
 from ..imaging.design import DesignConfig, prepare_design
+from ..imaging.filters import length
 from ..imaging.geometry import Shape, pad, resize, scaled_shape, shrink
 from ..imaging.masks import Region, erode, fill_holes, opacity, pieces
+from ..imaging.noise import denoise
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
-from .backdrop import BACKGROUNDS, bounds, find_sewn
-from .charts import load_chart
+from .charts import load_chart, read_colours
 from .labels import BARE
-from .noise import denoise
 from .separation import separate
 from .shapes import Area, trace
-from .threads import Match, Thread, match_threads
+from .threads import POOR_MATCH, Match, Thread, colour_gaps, match_threads, to_hex
 
 MAX_COLORS = 15
 
 HELP = {
     "colors": "At most this many threads. Six is usual, and nine is a common limit.",
-    "background": "Where the backdrop's colour stays bare: auto (around the artwork and inside letters), around, "
-    "everywhere or none.",
+    "background": BACKGROUND_HELP,
+    "bare_colors": "Colours of the design that are left to the cloth, such as white #1d3557.",
 }
 
 _WORKING_PIXELS = 1_000_000
 _LONGEST_SIDE = 2000
 _DETAIL_PIXELS = 5
+_LEAST_BARE = 1e-3  # of what is sewn
 
 
 @dataclass(frozen=True)
 class PaletteConfig:
     colors: int = 9
     background: str = BACKGROUNDS[0]
+    bare_colors: str = ""
 
     def __post_init__(self) -> None:
         if not 1 <= self.colors <= MAX_COLORS:
             raise SheenError(f"The number of colours is {self.colors}. Give 1 to {MAX_COLORS}.")
         if self.background not in BACKGROUNDS:
             raise SheenError(f"The background is {self.background!r}. Give one of {', '.join(BACKGROUNDS)}.")
+        read_colours(self.bare_colors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,17 +106,50 @@ def read_artwork(
     """Find the artwork of a raw design (with its `transparency`) or a prepared one (with its `foreground`)."""
     has_alpha = opacity(transparency, picture.shape) is not None  # such files are lossless
     picture, noise = (picture, 0.0) if has_alpha else denoise(picture)
+    alpha = _sewn(picture, transparency, foreground, config, noise)
+    artwork = _in_threads(picture, alpha, chart or load_chart(), config.colors, noise)
+    if config.background == "auto" and not has_alpha and _needs_knocking_out(artwork, picture, alpha):
+        alpha = _sewn(picture, transparency, foreground, replace(config, background="everywhere"), noise)
+        return _in_threads(picture, alpha, chart or load_chart(), config.colors, noise)
+    return artwork
+
+
+def _sewn(
+    picture: Picture, transparency: Mask | None, foreground: Mask | None, config: PaletteConfig, noise: float
+) -> Mask:
     alpha = find_sewn(picture, transparency, foreground, config.background, noise)
+    for colour in read_colours(config.bare_colors):
+        kept = np.minimum(alpha, unlike(picture, np.divide(colour, 255)) * alpha.max())
+        if np.count_nonzero(kept < alpha / 2) < _LEAST_BARE * np.count_nonzero(alpha):
+            raise SheenError(f"Nothing that is sewn has the colour {to_hex(colour)}. Take it out of bare_colors.")
+        if kept.max() < alpha.max() / 2:
+            raise SheenError(f"With {to_hex(colour)} left bare there is nothing to sew.")
+        alpha = kept
+    return alpha
+
+
+def _needs_knocking_out(artwork: Artwork, picture: Picture, alpha: Mask) -> bool:
+    """Whether an emblem in the backdrop's colour would vanish, since the threads are too few to give it its own."""
+    if (backdrop := _backdrop(picture, alpha)) is None:
+        return False
+    emblem = (length(picture[::2, ::2] - backdrop / 255) < 0.1) & (alpha[::2, ::2] > 0.5)
+    has_thread = colour_gaps([backdrop], [thread.rgb for thread in artwork.threads]).min() < POOR_MATCH
+    return erode(emblem, 1).sum() > _LEAST_BARE * np.count_nonzero(alpha[::2, ::2]) and (
+        len(artwork.threads) == 1 or not has_thread
+    )
+
+
+def _in_threads(picture: Picture, alpha: Mask, chart: Sequence[Thread], most: int, noise: float) -> Artwork:
     window = bounds(alpha >= alpha.max() / 2)
     crop = alpha[window].shape
     shape = scaled_shape(crop, min(_LONGEST_SIDE, (_WORKING_PIXELS * max(crop) / min(crop)) ** 0.5))
     source, coverage = _shrink(picture[window], alpha[window], max(shape))
-    labels, colours, shaded = separate(source, coverage, _backdrop(picture, alpha), config.colors, shape, noise)
+    labels, colours, shaded = separate(source, coverage, _backdrop(picture, alpha), most, shape, noise)
     areas = np.bincount(labels[labels != BARE], minlength=len(colours))
     if not areas.any():
         raise SheenError("The design has only specks, and nothing large enough to sew.")
     used = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]
-    matches = match_threads(colours[used], areas[used] / areas.sum(), chart or load_chart())
+    matches = match_threads(colours[used], areas[used] / areas.sum(), chart)
     labels, threads = _by_thread(labels[bounds(labels != BARE)], dict(zip(used.tolist(), matches, strict=True)))
     return Artwork(labels, threads, tuple(matches), shaded, picture.shape, window)
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from PIL import ImageColor
+
 from ..support.errors import SheenError
 from ..support.libraries import require
 from ..support.tables import read_table, read_text
@@ -47,6 +49,20 @@ def parse_colour(text: str) -> tuple[int, int, int] | None:
         red, green, blue = map(int, found.groups())
         return (red, green, blue) if max(red, green, blue) <= 255 else None
     return None
+
+
+def read_colour(text: str) -> tuple[int, int, int]:
+    """One that a user typed, which may also be a CSS name."""
+    rgb = parse_colour(text) or (
+        ImageColor.getrgb(text.strip()) if text.strip().lower() in ImageColor.colormap else None
+    )
+    if rgb is None:
+        raise SheenError(f"{text[:40]!r} is not a colour. Write it as #rrggbb, or by a name such as navy.")
+    return rgb[:3]
+
+
+def read_colours(text: str) -> list[tuple[int, int, int]]:
+    return [read_colour(word) for word in re.findall(r"[^\s,;]+", text)]
 
 
 def _built_in(brand: str) -> list[Thread]:

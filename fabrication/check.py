@@ -17,6 +17,7 @@ from .artwork import Artwork
 from .hoops import DEFAULT_WIDTH_MM, MAX_SIDE_MM, MIN_WIDTH_MM, check_size, describe_size
 from .labels import BARE
 from .shapes import Area, offset, opened, paint, parts, rings, shapely
+from .threads import POOR_MATCH, to_hex
 
 LIMITS = (0.1, 10.0)
 HELP = {
@@ -27,6 +28,7 @@ HELP = {
 _LINE_MARK, _GAP_MARK = (0.9, 0.05, 0.2), (0.0, 0.4, 1.0)
 _LONGEST_TIP = 6  # in units of the limit: a corner or a taper may be thinner than the limit for this long
 _MOST_SHADED = 0.1
+_LEAST_PIXELS_PER_MM, _ENOUGH_PIXELS = 2, 400
 
 
 @dataclass(frozen=True)
@@ -57,18 +59,27 @@ class Sewability:
     def passes(self) -> bool:
         return not (self.lines or self.gaps or self.shaded)
 
-    def verdict(self) -> str:
+    def warnings(self) -> list[str]:
+        """What will look different from the design, in words that a proof can carry."""
         config, notes = self.config, []
-        if self.lines or self.gaps:
-            notes.append(
-                f"Too fine at {config.width_mm:g} mm: {len(self.lines)} line(s) under {config.min_line_mm:g} mm "
-                f"and {len(self.gaps)} gap(s) under {config.min_gap_mm:g} mm."
-            )
+        kinds = ("line", self.lines, config.min_line_mm), ("gap", self.gaps, config.min_gap_mm)
+        if faults := [f"{len(at)} {kind}{'s' * (len(at) > 1)} under {least:g} mm" for kind, at, least in kinds if at]:
+            notes.append(f"Too fine at {config.width_mm:g} mm: {' and '.join(faults)}.")
         if self.shaded:
-            notes.append(f"{self.artwork.shaded:.0%} of the design is shaded and will be sewn in flat colours.")
+            notes.append(f"{self.artwork.shaded:.0%} of the design is shaded or in colours that were merged.")
+        columns = self.artwork.window[1]
+        if columns.stop - columns.start < min(_LEAST_PIXELS_PER_MM * config.width_mm, _ENOUGH_PIXELS):
+            notes.append(f"The artwork is only {columns.stop - columns.start} pixels wide, so detail may be lost.")
+        return notes + [
+            f"No thread is close to {to_hex(match.rgb)}: it is sewn in {match.thread.label}, ΔE {match.gap:.0f} away."
+            for match in self.artwork.matches
+            if match.gap >= POOR_MATCH
+        ]
+
+    def verdict(self) -> str:
         smallest = self.smallest_width_mm
         size = f"The detail is wide enough from {smallest} mm." if smallest else "No size makes the detail wide enough."
-        return " ".join([*(notes or [f"Sewable at {config.width_mm:g} mm."]), size])
+        return " ".join([*[f"Sewable at {self.config.width_mm:g} mm."] * self.passes, *self.warnings(), size])
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -114,7 +125,7 @@ def _captioned(picture: Picture, caption: str) -> Picture:
     lines = textwrap.wrap(caption, width // 16)
     sheet = Image.new("RGB", (width, height + 34 * len(lines) + 16), "white")
     sheet.paste(Image.fromarray(to_bytes(picture)), ((width - picture.shape[1]) // 2, 24))
-    ImageDraw.Draw(sheet).text((24, height), "\n".join(lines), "#222222", label_font(26), spacing=8)
+    ImageDraw.Draw(sheet).text((24, height), "\n".join(lines), "#222222", label_font(26, caption), spacing=8)
     return from_bytes(np.asarray(sheet))
 
 

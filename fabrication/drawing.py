@@ -7,35 +7,41 @@ from numpy.typing import NDArray
 
 from ..imaging.filters import blur
 from ..imaging.geometry import resize
+from ..imaging.masks import grow
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
-from .charts import parse_colour
+from .charts import read_colour
 from .pattern import Pattern
 from .shapes import Points, to_pairs
 
 THREAD_MM = 0.4
 MARGIN_MM = 3.0
 MIN_SIZE, MAX_SIZE = 128, 4096
-HELP = {"size": "The drawing's long side in pixels.", "cloth": "The cloth's colour as #rrggbb."}
+AUTO = "auto"
+HELP = {
+    "size": "The drawing's long side in pixels.",
+    "cloth": "The cloth's colour, by name or as #rrggbb. auto is cream, or grey where that would hide the outline.",
+}
 
 _LIGHT = complex(-0.5, -0.866)  # from the upper left
 _FINEST = 18  # pixels per mm that single threads need; coarser drawings are made larger and scaled down
 _LARGEST_CANVAS = 3000
 _TWIST_MM = 0.55
 _CHUNK = 32_768
+_CREAM, _GREY = (228, 225, 218), (132, 139, 150)
 
 
 @dataclass(frozen=True)
 class DrawingConfig:
     size: int = 1280
-    cloth: str = "#e4e1da"
+    cloth: str = AUTO
 
     def __post_init__(self) -> None:
         if not MIN_SIZE <= self.size <= MAX_SIZE:
             raise SheenError(f"The drawing's size is {self.size}. Give {MIN_SIZE} to {MAX_SIZE}.")
-        if parse_colour(self.cloth) is None:
-            raise SheenError(f"The cloth's colour is {self.cloth!r}. Give it as #rrggbb.")
+        if self.cloth != AUTO:
+            read_colour(self.cloth)
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,8 @@ def draw_pattern(pattern: Pattern, config: DrawingConfig = DrawingConfig()) -> t
     layers = cv2.resize(_shade(top, stitches, colours, scale), shape[::-1], interpolation=cv2.INTER_AREA)
     alpha = resize((top >= 0).astype(np.float32), shape)
     scale = config.size / sides.max()
-    picture = layers[..., :3] + _cloth(shape, config.cloth, scale) * (1 - alpha)[..., None]
+    cloth = _contrasting_cloth(layers, alpha) if config.cloth == AUTO else read_colour(config.cloth)
+    picture = layers[..., :3] + _cloth(shape, cloth, scale) * (1 - alpha)[..., None]
     return (picture * _shadows(layers[..., 3], scale)[..., None]).clip(0, 1), alpha
 
 
@@ -136,8 +143,13 @@ def _shadows(height: NDArray, scale: float) -> NDArray:
     return 1 - 0.9 * (blur(cast, 0.4 * scale) - height).clip(0, 0.5)
 
 
-def _cloth(shape: tuple[int, ...], colour: str, scale: float) -> Picture:
+def _contrasting_cloth(layers: NDArray, alpha: Mask) -> tuple[int, int, int]:
+    outline = layers[(alpha > 0.95) & grow(alpha < 0.05, 3)][:, :3]
+    return _GREY if len(outline) and (outline.min(axis=1) > 0.6).mean() > 0.25 else _CREAM
+
+
+def _cloth(shape: tuple[int, ...], colour: tuple[int, int, int], scale: float) -> Picture:
     rows, columns = (np.sin(np.arange(side, dtype=np.float32) * min(2 * np.pi / (0.7 * scale), 2.0)) for side in shape)
     grain = np.random.default_rng(0).standard_normal(shape, np.float32)
     weave = 1 + 0.025 * np.outer(rows, columns) + 0.025 * blur(grain, 0.7)
-    return weave[..., None] * (np.array(parse_colour(colour), np.float32) / 255)
+    return weave[..., None] * (np.array(colour, np.float32) / 255)

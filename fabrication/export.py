@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 
 from ..support.errors import SheenError
 from ..support.files import atomic_write
 from ..support.tables import write_table
-from .machine import FORMATS, encode, safe_name
+from .machine import FORMATS, encode
 from .pattern import Pattern
 from .quote import QuoteConfig
 from .svg import to_svg
@@ -22,13 +21,6 @@ def parse_kinds(text: str) -> list[str]:
     if not kinds or not set(kinds) <= set(KINDS):
         raise SheenError(f"The formats are {text!r}. Give one or more of {', '.join(KINDS)}.")
     return kinds
-
-
-def free_stem(folder: Path, name: str, endings: Sequence[str]) -> Path:
-    """The safe name in `folder`, numbered if a file with one of the endings has it, so no earlier job is replaced."""
-    taken = {path.name.lower() for path in folder.glob("*")}
-    stems = (safe_name(name) + (number > 1) * f"_{number}" for number in count(1))
-    return folder / next(stem for stem in stems if not taken & {f"{stem}{ending}".lower() for ending in endings})
 
 
 def endings(kinds: Sequence[str] = KINDS) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..support.errors import SheenError
 from ..support.libraries import LazyModule
-from .charts import load_chart, parse_colour
+from .charts import load_chart, read_colours
 from .pattern import Block, Pattern
 from .shapes import Points
 from .threads import Thread, distinct_threads
@@ -82,9 +82,9 @@ def read_machine_file(path: str | Path, colours: str = "") -> Pattern:
     native = _parse(Path(path))
     if not (turns := _turns(native.stitches)):
         raise SheenError(f"{path} holds no stitches. It may be damaged, or not in the format that its name says.")
-    own = [_thread(item) for item in native.threadlist if item is not None]
-    threads = _given_threads(colours) or own or _given_threads(_STAND_INS, "Stand-in colour")
-    pattern = Pattern(tuple(Block(threads[number % len(threads)], runs) for number, runs in turns))
+    numbers = list(dict.fromkeys(number for number, _ in turns))
+    threads = _threads(native, colours, numbers)
+    pattern = Pattern(tuple(Block(threads[number], runs) for number, runs in turns))
     if max(pattern.size) > MAX_READ_MM or pattern.stitches > MAX_STITCHES:
         raise SheenError(f"{path} is damaged, or has more than {MAX_STITCHES:,} stitches or {MAX_READ_MM} mm a side.")
     return pattern.centred()
@@ -132,13 +132,16 @@ def _without_jumps(runs: list[list[complex]]) -> tuple[Points, ...]:
 
 def _thread(native: Any) -> Thread:
     rgb = native.get_red(), native.get_green(), native.get_blue()
-    return Thread(rgb, *(str(text or "") for text in (native.catalog_number, native.description, native.brand)))
+    brand = _OWN_CHARTS.get(str(native.brand).lower(), native.brand)  # pystitch names Janome's after the format
+    return Thread(rgb, *(str(text or "") for text in (native.catalog_number, native.description, brand)))
 
 
-def _given_threads(colours: str, name: str = "") -> list[Thread]:
-    threads = []
-    for word in re.findall(r"[^\s,;]+", colours):
-        if (rgb := parse_colour(word)) is None:
-            raise SheenError(f"{word[:40]!r} is not a colour. List the threads as #rrggbb, in sewing order.")
-        threads.append(Thread(rgb, name=name))
-    return threads
+def _threads(native: Any, colours: str, numbers: list[int]) -> dict[int, Thread]:
+    """For each colour block that has stitches: the one given, else the file's own, else a stand-in."""
+    if given := [Thread(rgb) for rgb in read_colours(colours)]:
+        if len(given) != len(numbers):
+            raise SheenError(f"The file has {len(numbers)} colours and {len(given)} are given. List one for each.")
+        return dict(zip(numbers, given, strict=True))
+    own = [_thread(item) for item in native.threadlist if item is not None]
+    threads = own or [Thread(rgb, name="Stand-in colour") for rgb in read_colours(_STAND_INS)]
+    return {number: threads[number % len(threads)] for number in numbers}

@@ -1,10 +1,13 @@
 """The one-page proof that a customer signs."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..imaging.types import Picture
+from ..plots.figure import ACCENT
 from ..support.errors import SheenError
+from .drawing import HELP as DRAWING_HELP
 from .drawing import MARGIN_MM, DrawingConfig, draw_pattern
 from .page import FAINT, INK, Page
 from .pattern import Pattern
@@ -21,13 +24,15 @@ HELP = {
     "placement": "Where the embroidery goes, such as left chest.",
     "shop": "Your shop's name.",
     "paper": "A4 or Letter. A design too large for it gets a larger sheet, so that it stays at 1:1.",
-    "cloth": "The colour of the cloth behind the stitches, as #rrggbb.",
+    "cloth": DRAWING_HELP["cloth"],
+    "note": "Printed above the signature, such as Sewability Check's warnings.",
 }
 
 _EDGE, _GAP, _ROW = 12.0, 6.0, 5.4
 _TOP, _FOOT = 35.0, 32.0
 _SIDE = 72.0  # the narrowest that the column of previews may be
 _FACTS = 9
+_NOTE_LETTERS = 110
 _USUAL_QUOTE = QuoteConfig()
 
 
@@ -39,6 +44,7 @@ class ProofConfig:
     shop: str = ""
     paper: str = "A4"
     cloth: str = DrawingConfig.cloth
+    note: str = ""
 
     def __post_init__(self) -> None:
         if self.paper.title() not in PAPERS:
@@ -57,7 +63,8 @@ def make_proof(
     """A PDF with the stitches at 1:1 beside the other pictures. Giving the `drawing` saves making it again."""
     pictures = [(caption, item) for caption, item in (("Preview", preview), ("Mock-up", mockup)) if item is not None]
     width, height = (side + 2 * MARGIN_MM for side in pattern.size)
-    tables = _ROW * (max(_FACTS, len(pattern.blocks)) + 2)
+    note = textwrap.wrap(config.note, _NOTE_LETTERS, max_lines=6, placeholder="…")
+    tables = _ROW * (max(_FACTS, len(pattern.blocks)) + 2 + len(note))
     needed = max(width, 60) + (_GAP + _SIDE) * bool(pictures) + 2 * _EDGE, _TOP + height + _GAP + tables + _FOOT
     page = Page(*_sheet(config.paper, *needed), config.title)
     bottom = page.height - _FOOT - tables - _GAP
@@ -70,6 +77,8 @@ def make_proof(
     half = (page.width - 2 * _EDGE - _GAP) / 2
     _facts(page, _describe(pattern, config, quote), used + _GAP + _ROW, half)
     _threads(page, pattern, quote, _EDGE + half + _GAP, used + _GAP + _ROW, half)
+    for number, line in enumerate(note, -len(note)):
+        page.text(_EDGE, page.height - _FOOT + (number + 0.5) * _ROW, line, page.width - 2 * _EDGE, colour=ACCENT)
     _approval(page)
     return page.finish()
 
@@ -102,16 +111,18 @@ def _previews(page: Page, pictures: Sequence[tuple[str, Picture]], left: float, 
 
 
 def _describe(pattern: Pattern, config: ProofConfig, quote: QuoteConfig) -> dict[str, str]:
-    summary = summarise(pattern, quote)
+    summary, changes = summarise(pattern, quote), len(pattern.blocks) - 1
     setup = f", with {quote.money(quote.setup_fee)} set-up" * bool(quote.setup_fee)
     return {
         "Size": summary["size"],
         "Placement": config.placement,
         "Hoop": pattern.hoop,
         "Stitches": f"{pattern.stitches:,}",
-        "Trims": f"{pattern.trims}, and {len(pattern.blocks) - 1} colour change(s)",
+        "Trims": f"{pattern.trims}, with {changes} colour change{'s' * (changes != 1)}"
+        if changes
+        else str(pattern.trims),
         "Sewing time": f"about {max(1, round(summary['minutes']))} min a piece",
-        "As a patch": f"{summary['patch_size_in']:g} in, {summary['coverage']:.0%} covered",
+        "As a patch": f"{summary['patch_size_in']:g} in mean side, {summary['coverage']:.0%} stitched",
         "Price": f"{quote.money(quote.unit_price(pattern))} a piece",
         f"Total for {quote.quantity:,}": quote.money(quote.total(pattern)) + setup,
     }

@@ -1,6 +1,7 @@
 """What a pattern takes to sew, and what it costs."""
 
 from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from ..support.errors import SheenError
@@ -46,13 +47,17 @@ class QuoteConfig:
         return round(block.stitches / 1000 * self.thread_m_per_1000, 1)
 
     def unit_price(self, pattern: Pattern) -> float:
-        return round(pattern.stitches / 1000 * self.price_per_1000, 2)
+        return _in_cents(pattern.stitches * Decimal(str(self.price_per_1000)) / 1000)
 
     def total(self, pattern: Pattern) -> float:
         return round(self.unit_price(pattern) * self.quantity + self.setup_fee, 2)
 
     def money(self, amount: float) -> str:
         return f"{self.currency}{' ' * self.currency[-1:].isalpha()}{amount:,.2f}"
+
+
+def _in_cents(amount: Decimal) -> float:
+    return float(amount.quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
 def summarise(pattern: Pattern, config: QuoteConfig = QuoteConfig()) -> dict[str, Any]:

@@ -7,13 +7,15 @@ from ..imaging.color import rgb_to_lab
 from ..imaging.filters import length, to_bytes
 from ..imaging.geometry import Shape
 from ..imaging.masks import Region, grow
+from ..imaging.noise import strong_edges
 from ..imaging.palette import nearest
 from ..imaging.types import Mask, Picture
 from ..support.libraries import cv2
 from .labels import BARE, is_fringe, label
-from .noise import strong_edges
+from .threads import colour_gaps
 
 _ALIKE = 4.0  # in Lab: closer colours are one
+_UNSEEN = 2.0  # in CIEDE2000, by which strong blues are much closer than in Lab
 _NOISE = 8  # of 255
 _MOST_SEEDS = 64
 _LEAST_SHARE = 2e-4
@@ -35,7 +37,7 @@ def separate(
     sample = np.flatnonzero(settled)[:: 1 + settled.sum() // 20_000]
     error = length(_lab(pixels.reshape(-1, 3)[sample]) - _lab(colours)[closest.ravel()[sample]])
     labels = label(picture, alpha, colours, backdrop, np.where(settled, closest, BARE), shape)
-    return labels, colours.round().astype(int), float((error > _SHADED).mean())
+    return labels, colours.round().astype(int), float((error > _SHADED + noise).mean())
 
 
 def _lab(colours: NDArray) -> NDArray:
@@ -88,10 +90,13 @@ def _seeds(pixels: NDArray, weights: NDArray) -> NDArray:
 
 def _merge(colours: NDArray, counts: NDArray, most: int) -> NDArray:
     """Join the two colours whose loss shows least, until few enough remain. A small vivid detail outlasts a shade."""
-    while len(colours) > most:
+    while len(colours) > 1:
         lab = _lab(colours)
         cost = length(lab[:, None] - lab) * np.minimum.outer(counts, counts) ** 0.25
+        cost[colour_gaps(colours, colours) < _UNSEEN] = 0
         np.fill_diagonal(cost, np.inf)
+        if len(colours) <= most and cost.min() > 0:
+            break
         minor, major = sorted(np.unravel_index(cost.argmin(), cost.shape), key=lambda index: counts[index])
         counts[major] += counts[minor]
         colours, counts = np.delete(colours, minor, axis=0), np.delete(counts, minor)

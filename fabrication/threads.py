@@ -12,6 +12,8 @@ from ..imaging.difference import ciede2000
 from ..support.libraries import require
 
 RUNNERS_UP = 3
+POOR_MATCH = 15.0
+"""From this ΔE a thread reads as another colour."""
 
 _WORTH_A_SPOOL = 12.0  # the most ΔE that a colour gives up to stay distinct from another
 
@@ -46,6 +48,10 @@ class Match:
     @property
     def thread(self) -> Thread:
         return self.candidates[0][0]
+
+    @property
+    def gap(self) -> float:
+        return self.candidates[0][1]
 
     def describe(self) -> dict[str, Any]:
         chosen, *others = ({**thread.describe(), "delta_e": round(gap, 1)} for thread, gap in self.candidates)

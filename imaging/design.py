@@ -17,6 +17,7 @@ MAX_SIZE = 8192
 _BACKDROPS = (1.0, 0.5, 0.2, 0.75)
 _SAME_COLOUR = 0.06
 _LOOKS_ALIKE = 0.09
+_WIDEST_EDGE_LINE = 0.01  # of the side
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,14 @@ def prepare_design(
 
 def padding_colour(picture: Picture) -> NDArray:
     """The colour that continues an opaque design: its backdrop, or white if it has none."""
-    backdrop = _flat_backdrop(picture)
+    backdrop = _flat_backdrop(picture[_without_edge_lines(picture)])
     return np.ones(3, np.float32) if backdrop is None else backdrop
 
 
 def find_artwork(design: Picture) -> Mask:
     """Everything in an opaque design but the flat backdrop that reaches its frame."""
     inside = _without_padding(design)
+    inside = tuple(map(_within, inside, _without_edge_lines(design[inside])))
     artwork = np.zeros(design.shape[:2], np.float32)
     backdrop = _flat_backdrop(design[inside])
     artwork[inside] = 1 if backdrop is None else _coverage(design[inside], backdrop)
@@ -83,7 +85,30 @@ def _flat_backdrop(picture: Picture) -> NDArray | None:
     return None
 
 
-def _without_padding(design: Picture) -> tuple[slice, slice]:
+def _within(outer: slice, inner: slice) -> slice:
+    return slice(outer.start + inner.start, outer.start + inner.stop)
+
+
+def _without_edge_lines(design: Picture) -> tuple[slice, ...]:
+    """Leave out the hairlines that a screenshot or a scan has along its edges, if a backdrop lies behind them."""
+    height, width = design.shape[:2]
+    turned = design.swapaxes(0, 1)
+    top, bottom, left, right = map(_edge_line, (design, design[::-1], turned, turned[::-1]))
+    inside = slice(top, height - bottom), slice(left, width - right)
+    is_framed = max(top, bottom, left, right) and _flat_backdrop(design[inside]) is not None
+    return inside if is_framed else (slice(0, height), slice(0, width))
+
+
+def _edge_line(design: Picture) -> int:
+    """How many of the first rows are a line of another colour than the plain row behind them."""
+    rows = design[: int(_WIDEST_EDGE_LINE * len(design)) + 2 if len(design) >= MIN_SIZE else 1]
+    colours = np.median(rows, axis=1)
+    is_plain = (_difference(rows, colours[:, None]) < _SAME_COLOUR).mean(axis=1) > 0.95
+    other = np.flatnonzero(_difference(colours, colours[-1]) >= _SAME_COLOUR)
+    return int(other[-1]) + 1 if len(other) and is_plain.all() else 0
+
+
+def _without_padding(design: Picture) -> tuple[slice, ...]:
     """Leave out narrow white bands on two opposite sides, which would pass for the backdrop of a flag."""
     difference = _difference(design, 1.0)
     used = difference.max(axis=1) > 0, difference.max(axis=0) > 0

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -42,12 +41,6 @@ def save_scores(results: Sequence[Scores], path: Path) -> Picture:
     picture = to_table(results).draw()
     write_picture(path.with_suffix(".png"), picture)
     return picture
-
-
-def unused_path(folder: Path, name: str) -> Path:
-    """`name`.csv, or `name`_2.csv and so on, so that neither it nor its picture replaces a file."""
-    paths = (folder / f"{name}{f'_{number}' * (number > 1)}.csv" for number in count(1))
-    return next(path for path in paths if not path.exists() and not path.with_suffix(".png").exists())
 
 
 def csv_rows(results: Sequence[Scores]) -> Iterator[list[object]]:

@@ -1,7 +1,7 @@
 """Pictures that are read only when their turn comes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..imaging.align import Placement
 from ..imaging.design import DesignConfig, padding_colour, prepare_design
 from ..imaging.geometry import Shape, centred
 from ..imaging.masks import composite, opacity
+from ..imaging.reference import prepare_reference
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 
@@ -21,6 +22,9 @@ class Source:
     """As stored, which for a turned photo is not as shown."""
     read: Callable[[], tuple[Picture, Mask | None]]
     """The picture and its transparency."""
+
+    def cut_out(self) -> "Source":
+        return replace(self, read=lambda: (prepare_reference(*self.read())[0], None))
 
     def open(self) -> "View":
         picture, transparency = self.read()
@@ -64,6 +68,14 @@ class Batch:
     reference_set: Sequence[Source] = ()
     """Every reference once, paired or not, for FID and KID."""
     name: str = ""
+
+    def with_references_cut_out(self) -> "Batch":
+        cut = {source: source.cut_out() for source in (*self.reference, *self.reference_set)}
+        return replace(
+            self,
+            reference=[cut[item] for item in self.reference],
+            reference_set=[cut[item] for item in self.reference_set],
+        )
 
     def partners(self, index: int) -> dict[str, Source | str]:
         roles: dict[str, Sequence[Source | str]] = {

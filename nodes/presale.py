@@ -13,6 +13,7 @@ from ..fabrication.sale.tally import TallyConfig, tally
 from ..fabrication.sale.tally_report import SUFFIXES, draw_tally, save_tally, summary
 from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
 from ..imaging.files import read_picture
+from ..imaging.masks import opacity
 from ..imaging.reference import prepare_reference
 from ..metrics.folders import PICTURE_SUFFIXES, lines
 from ..support.errors import SheenError
@@ -50,7 +51,9 @@ def _prepared(path: Path, prepare: Any, *config: Any) -> list[torch.Tensor]:
         prepared, foreground = prepare(*picture, *config)
     except SheenError as error:
         raise SheenError(f"{path.name}: {error}") from error
-    return [to_tensor([prepared]), to_tensor([1 - foreground])]
+    # Without a mask, the preview itself tells an opaque design's backdrop from its ripples and its letters' holes.
+    is_opaque_design = prepare is prepare_design and opacity(picture[1], picture[0].shape) is None
+    return [to_tensor([prepared]), to_tensor([(1 - foreground) * (not is_opaque_design)])]
 
 
 class CataloguePairs(io.ComfyNode):
@@ -71,7 +74,7 @@ class CataloguePairs(io.ComfyNode):
                 io.Image.Output("reference", is_output_list=True, tooltip="Each pair's embroidery, cut out."),
                 io.Image.Output("design", is_output_list=True, tooltip="Each pair's prepared design."),
                 io.Mask.Output("reference_mask", is_output_list=True, tooltip="As Load Image's: 1 off the embroidery."),
-                io.Mask.Output("design_mask", is_output_list=True, tooltip="As Load Image's: 1 off the artwork."),
+                io.Mask.Output("design_mask", is_output_list=True, tooltip="As Load Image's: 1 where transparent."),
                 io.String.Output("reference_names", tooltip="One line for each reference."),
                 io.String.Output("design_names", tooltip="One line for each design."),
             ],

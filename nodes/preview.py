@@ -7,9 +7,10 @@ import torch
 from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy_api.latest import io
 
+from ..imaging.backdrop import BACKGROUNDS
 from ..imaging.design import MAX_SIZE
 from ..imaging.reference import prepare_reference
-from ..preview.material import Material, learn_material
+from ..preview.material import FILLS, Material, learn_material
 from ..preview.render import HELP, LIMITS, PreviewConfig, Zone, instant_preview
 from .convert import paired, to_masks, to_tensor, with_transparency
 from .pictures import CATEGORY
@@ -19,8 +20,9 @@ Regions = io.Custom("SHEEN_PREVIEW_REGIONS")
 _setting = Widgets(PreviewConfig, HELP, LIMITS)
 
 
-def _materials(reference: torch.Tensor, mask: torch.Tensor | None, seed: int = 0) -> list[Material]:
-    return [learn_material(*prepare_reference(*photo), seed) for photo in with_transparency(reference, mask)]
+def _materials(reference: torch.Tensor, mask: torch.Tensor | None, config: PreviewConfig) -> list[Material]:
+    photos = with_transparency(reference, mask)
+    return [learn_material(*prepare_reference(*photo), config.seed, config.fill) for photo in photos]
 
 
 def _reference_input() -> io.Input:
@@ -48,8 +50,10 @@ class InstantPreview(io.ComfyNode):
                 _reference_mask_input(),
                 Regions.Input("regions", optional=True, tooltip="From Preview Region: parts in other stitches."),
                 *(_setting(name, step=0.05) for name in LIMITS),
+                _setting("fill", limits=FILLS),
                 _setting("size", limits=(0, MAX_SIZE), step=64),
                 _setting.seed("Another seed lays the stitches a little differently."),
+                _setting("background", limits=BACKGROUNDS, rare=True),
             ],
             outputs=[
                 io.Image.Output("image", tooltip="The embroidery, with its shadow, on the design's backdrop."),
@@ -68,9 +72,7 @@ class InstantPreview(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         config, designs, results = PreviewConfig(**settings), with_transparency(design, mask), []
-        for material, item in paired(
-            _materials(reference, reference_mask, config.seed), designs, "reference", "design"
-        ):
+        for material, item in paired(_materials(reference, reference_mask, config), designs, "reference", "design"):
             throw_exception_if_processing_interrupted()
             results.append(instant_preview(material, *item, config, regions or ()))
         return io.NodeOutput(*(to_tensor(batch) for batch in zip(*results, strict=True)))
@@ -90,6 +92,7 @@ class PreviewRegion(io.ComfyNode):
                 io.Mask.Input("region", tooltip="1 on the part of the design that takes these stitches."),
                 _reference_mask_input(),
                 Regions.Input("regions", optional=True, tooltip="Earlier regions. This one wins where they overlap."),
+                _setting("fill", limits=FILLS),
             ],
             outputs=[Regions.Output("regions", tooltip="For Instant Preview, or the next Preview Region.")],
         )
@@ -101,8 +104,10 @@ class PreviewRegion(io.ComfyNode):
         region: torch.Tensor,
         reference_mask: torch.Tensor | None = None,
         regions: Sequence[Zone] | None = None,
+        **settings: Any,
     ) -> io.NodeOutput:
-        pairs = paired(_materials(reference, reference_mask), to_masks(region), "reference", "region")
+        materials = _materials(reference, reference_mask, PreviewConfig(**settings))
+        pairs = paired(materials, to_masks(region), "reference", "region")
         return io.NodeOutput(
             (*(regions or ()), *(Zone(material, mask) for material, mask in pairs if mask is not None))
         )

@@ -78,6 +78,7 @@ class Mockup(io.ComfyNode):
                 ),
                 io.Mask.Output("mask", tooltip="1 on the embroidery in the mock-up."),
                 io.String.Output("report", tooltip="JSON: size, scale and the share that lands on the garment."),
+                io.String.Output("placement", tooltip="As chosen here, for Proof Sheet."),
             ],
         )
 
@@ -103,6 +104,7 @@ class Mockup(io.ComfyNode):
             to_tensor([pad(result.close_up, (CLOSE_UP_SIDE, CLOSE_UP_SIDE)) for result in results]),
             to_tensor([result.mask for result in results]),
             to_report([result.report for result in results]),
+            config.placement.capitalize(),
         )
 
 

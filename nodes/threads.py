@@ -8,10 +8,10 @@ from comfy_api.latest import io
 from ..fabrication import artwork as palette
 from ..fabrication import check
 from ..fabrication.artwork import MAX_COLORS, Artwork, PaletteConfig, read_artwork
-from ..fabrication.backdrop import BACKGROUNDS
 from ..fabrication.charts import BUILT_IN, CHART_SUFFIXES, DEFAULT_CHART, load_chart
 from ..fabrication.stitches import config as stitch
 from ..fabrication.swatches import draw_swatches
+from ..imaging.backdrop import BACKGROUNDS
 from .convert import paired, to_batch, to_masks, to_report, to_tensor, with_transparency
 from .inputs import file_fingerprint, input_path, upload_button
 from .widgets import Widgets
@@ -114,6 +114,7 @@ class SewabilityCheck(io.ComfyNode):
                 io.Boolean.Output("passes", tooltip="Whether every design can be sewn as drawn."),
                 io.Float.Output("smallest_width_mm", tooltip="The smallest width with no fine detail; 0 if none has."),
                 io.String.Output("report", tooltip="JSON: the verdict and the counts."),
+                io.String.Output("warnings", tooltip="What will differ from the design, for Proof Sheet's note."),
             ],
         )
 
@@ -126,6 +127,7 @@ class SewabilityCheck(io.ComfyNode):
             all(item.passes for item in results),
             float(max(widths) * all(widths)),
             to_report(reports),
+            " ".join(dict.fromkeys(note for item in results for note in item.warnings())),
             ui={"sewability": reports},
         )
 

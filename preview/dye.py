@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..imaging.color import rgb_to_lab
+from ..imaging.difference import ciede2000
 from ..imaging.filters import blur, grey, length
 from ..imaging.geometry import scaled_shape, stretch
 from ..imaging.types import Picture
@@ -66,9 +67,7 @@ def _exposure(colours: NDArray, shades: NDArray, relief: float) -> tuple[float, 
     typical = np.sort(shades)[(_QUANTILES * len(shades)).astype(int)] - mean
     gains = _GAINS * relief
     trials = gains[:, None, None] * (typical + _LIFTS[:, None])
-    errors = np.max(
-        [_difference(lab, rgb_to_lab(c)) for c in colours for lab in _mean_colours(_lit(c, trials))], axis=0
-    )
+    errors = np.max([ciede2000(lab, rgb_to_lab(c)) for c in colours for lab in _mean_colours(_lit(c, trials))], axis=0)
     row = int(np.argmax(errors.min(axis=1) <= np.maximum(_TOLERANCES, errors.min())))
     # Of the lifts that are near enough, the one nearest to 0 clips least.
     lift = _LIFTS[np.argmin(np.maximum(errors[row], 1.5) + 0.05 * np.abs(_LIFTS) + 0.02 * errors[row])]
@@ -78,15 +77,3 @@ def _exposure(colours: NDArray, shades: NDArray, relief: float) -> tuple[float, 
 def _mean_colours(trials: NDArray) -> tuple[NDArray, NDArray]:
     """In Lab, averaged before and after the conversion."""
     return rgb_to_lab(trials.mean(axis=-2)), rgb_to_lab(trials).mean(axis=-2)
-
-
-def _difference(lab: NDArray, wanted: NDArray) -> NDArray:
-    """CIEDE2000's weights of lightness and chroma, with a cautious one for hue."""
-    axes = np.array([1, np.interp(length(wanted[1:]), (15, 40), (1.45, 1)), 1], np.float32)
-    lab, wanted = lab * axes, wanted * axes
-    chroma, gap = length(wanted[1:]), lab - wanted
-    middle = np.square(wanted[0] + gap[..., 0] / 2 - 50)
-    lightness = gap[..., 0] / (1 + 0.015 * middle / np.sqrt(20 + middle))
-    radial = length(lab[..., 1:]) - chroma
-    sideways = np.maximum(np.square(length(gap[..., 1:])) - radial**2, 0)
-    return np.sqrt(lightness**2 + (radial / (1 + 0.043 * chroma)) ** 2 + sideways / (1 + 0.007 * chroma) ** 2)

@@ -3,25 +3,29 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..imaging.design import DesignConfig, find_artwork, prepare_design
+from ..imaging.backdrop import without_backdrop
+from ..imaging.design import DesignConfig, prepare_design
 from ..imaging.filters import blur, length
 from ..imaging.geometry import Shape, centred, resize
-from ..imaging.masks import NEAR_WHITE, Region, grow, opacity, pieces, touching, without_specks
+from ..imaging.masks import NEAR_WHITE, Region, grow, opacity, touching, without_specks
+from ..imaging.noise import denoise
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
-from ..support.libraries import cv2, ndimage
-from .geometry import depth_in
+from ..support.libraries import cv2
 from .sewing import cast_shadow
 
 _ALIKE = 0.08
 
 
-def find_ground(design: Picture, transparency: Mask | None, shape: Shape) -> tuple[Picture, Region, NDArray]:
+def find_ground(
+    design: Picture, transparency: Mask | None, shape: Shape, background: str
+) -> tuple[Picture, Region, NDArray]:
     """The design opaque and at `shape`, its artwork, and the colour around that."""
     alpha = opacity(transparency, design.shape)
     if design.size > 3 * shape[0] * shape[1]:
         design, transparency = resize(design, shape), None if alpha is None else 1 - resize(alpha, shape)
-    picture, cover = (resize(plane, shape) for plane in _opaque(design, transparency if alpha is not None else None))
+    planes = _opaque(design, None if alpha is None else transparency, background)
+    picture, cover = (resize(plane, shape) for plane in planes)
     artwork = without_specks(cover > 0.45 * cover.max(), 4)
     if not artwork.any():
         if alpha is not None:
@@ -31,7 +35,7 @@ def find_ground(design: Picture, transparency: Mask | None, shape: Shape) -> tup
         return picture, artwork, np.ones(3, np.float32)
     backdrop = np.median(picture[cover <= cover.min()][::7], axis=0)
     if alpha is None:
-        clean = ~_with_fringe(~artwork | _counters(picture, artwork, backdrop), length(picture - backdrop))
+        clean = ~_with_fringe(~artwork, length(picture - backdrop))
         artwork = clean if clean.any() else artwork
     return picture, artwork, backdrop
 
@@ -43,33 +47,13 @@ def _with_fringe(bare: Region, contrast: NDArray) -> Region:
     return ~touching(rest, contrast > 3 * _ALIKE) & ~without_specks(rest, 150)
 
 
-def _opaque(design: Picture, transparency: Mask | None) -> tuple[Picture, Mask]:
+def _opaque(design: Picture, transparency: Mask | None, background: str) -> tuple[Picture, Mask]:
     if transparency is None:
-        return design, find_artwork(design)
+        design, noise = denoise(design)
+        return design, without_backdrop(design, background, noise)
     padded, cover = prepare_design(design, transparency, DesignConfig(size=0))
     window = centred(design.shape, padded.shape)
     return padded[window], cover[window]
-
-
-def _counters(picture: Picture, artwork: Region, backdrop: NDArray) -> Region:
-    """The backdrop as seen through a letter or loop: a hole in a stroke of one colour that stands on the backdrop."""
-    bare = length(picture - backdrop) < _ALIKE
-    strokes, _ = pieces(artwork & ~bare)
-    holes = np.zeros_like(artwork)
-    for number, box in enumerate(ndimage.find_objects(strokes), 1):
-        stroke = np.pad(strokes[box] == number, 1)
-        enclosed = ~touching(~stroke)[1:-1, 1:-1] & ~stroke[1:-1, 1:-1]
-        if enclosed.any() and bare[box][enclosed].all() and not artwork[box][grow(stroke, 2)[1:-1, 1:-1]].all():
-            holes[box] |= enclosed & _is_lettering(picture[box], stroke, enclosed)
-    return holes
-
-
-def _is_lettering(picture: Picture, stroke: Region, enclosed: Region) -> bool:
-    """One colour, and no broader than a bold letter; a white emblem on a coloured field is not."""
-    depth = depth_in(stroke)[1:-1, 1:-1]
-    core = picture[depth > min(0.6 * depth.max(), 4)]
-    odd = length(core - np.median(core, axis=0)) > 3 * _ALIKE
-    return bool(odd.mean() < 0.005 + 0.1 * (depth.max() < 4) and depth.max() < 0.2 * max(enclosed.shape))
 
 
 def draw_ground(backdrop: NDArray, cover: Mask, pitch: float, shadow: float, seed: int) -> Picture:

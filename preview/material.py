@@ -16,8 +16,10 @@ from ..support.errors import SheenError
 from ..support.libraries import cv2
 from .geometry import depth_in
 from .lattice import crosses, needle_holes, square_grid, strongest_waves, wave_guide
-from .sheets import beaded, long_and_short, smoothed, standard
+from .sheets import beaded, long_and_short, sequined, smoothed, standard
 from .swatch import Swatch, find_swatches
+
+FILLS = ("auto", "thread", "beads", "sequins")
 
 _SHEET_SIDE = 448
 _LARGEST_SWATCH = 340
@@ -25,7 +27,8 @@ _SCALES = 0.6 * 1.4 ** np.arange(10)
 _CLEAR = 0.4, 0.55, 0.8  # the clarity of threads that are hardly, fairly and fully resolved
 _AMPLE = 22  # feature sizes to the middle of a swatch that can be copied as it is
 _UNBROKEN = 0.45  # how well satin correlates with itself further along the threads
-_DOTS = 0.42  # below this clarity at close range there are no lines at all
+_AIMLESS = 0.15, 0.25  # below this clarity a small or an ample swatch has no direction
+_DARK_GAPS = -1.0  # the skewness of smooth beads with shadows between them; thread is as often light as dark
 _SYNTHESIS_CONTRAST = 0.12
 
 
@@ -35,6 +38,8 @@ class Material:
     """Square and tileable, with mean 0 and deviation 1. Threads run along its rows."""
     directed: bool
     """Threads side by side, which may be turned any way; not so crosses, knots or beads."""
+    coarse: bool = False
+    """Too large in its pieces for a narrow shape, as sequins are."""
 
     @cached_property
     def swell(self) -> NDArray:
@@ -42,14 +47,17 @@ class Material:
         return smoothed(self.sheet, 2).clip(-1.5, 1.5)
 
 
-def learn_material(reference: Picture, foreground: Mask, seed: int = 0) -> Material:
-    """From a reference and its mask as `prepare_reference` gives them."""
+def learn_material(reference: Picture, foreground: Mask, seed: int = 0, fill: str = "auto") -> Material:
+    """From a reference and its mask as `prepare_reference` gives them. `fill` is one of FILLS."""
+    if fill == "sequins":
+        return Material(sequined(_SHEET_SIDE, np.random.default_rng(seed % 2**64)), directed=False, coarse=True)
     swatches = find_swatches(reference, foreground)
     size = _feature_size(swatches[0])
     clarity = _clarity(swatches, 6 * size, size)
     ample = float(depth_in(swatches[0].usable).max()) > _AMPLE * size
-    if clarity < _CLEAR[0] and (ample or _clarity(swatches, 2 * size, size) < _DOTS):
-        return Material(_cell_sheet(swatches, size, ample, seed), directed=False)
+    has_cells = clarity < _AIMLESS[ample] or (clarity < _CLEAR[0] and _skewness(swatches, size) < _DARK_GAPS)
+    if fill == "beads" or (has_cells and fill != "thread"):
+        return Material(_cell_sheet(swatches, size, ample and fill != "beads", seed), directed=False)
     return Material(_thread_sheet(swatches, size, clarity, seed), directed=True)
 
 
@@ -95,6 +103,12 @@ def _clarity(swatches: Sequence[Swatch], reach: float, size: float) -> float:
     """The share of the gradients' energy that lies in one direction, within `reach` pixels."""
     windows = [_window(swatch, 400) for swatch in swatches]
     return float(np.concatenate([np.abs(_grain(item, size, reach)[item.usable]) for item in windows]).mean())
+
+
+def _skewness(swatches: Sequence[Swatch], size: float) -> float:
+    windows = [_window(swatch, 400) for swatch in swatches]
+    detail = [(item.tone - _local_mean(item.tone, item.usable, 3 * size))[item.usable] for item in windows]
+    return float((standard(np.concatenate(detail)) ** 3).mean())
 
 
 def _local_mean(values: NDArray, usable: Region, sigma: float) -> NDArray:

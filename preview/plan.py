@@ -46,7 +46,8 @@ def _wholes(labels: NDArray, zones: NDArray, materials: Sequence[Material], marg
 
 
 def _satin_reach(part: Part, pitch: float) -> float:
-    return pitch / 2 * (_WIDEST_SATIN if part.material.directed else _WIDEST_SATIN_AMONG_CROSSES)
+    fits_narrow_shapes = not (part.material.directed or part.material.coarse)
+    return pitch / 2 * (_WIDEST_SATIN_AMONG_CROSSES if fits_narrow_shapes else _WIDEST_SATIN)
 
 
 def _clearest_cut(widths: NDArray) -> float:

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..imaging.backdrop import BACKGROUND_HELP, BACKGROUNDS
 from ..imaging.design import MAX_SIZE, MIN_SIZE
 from ..imaging.geometry import Shape, describe, resize, same_aspect, scaled_shape
 from ..imaging.masks import composite
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
-from ..support.settings import check_limits
+from ..support.settings import check_choices, check_limits
 from .dye import dye, evened
 from .ground import draw_ground, find_ground
-from .material import Material
+from .material import FILLS, Material
 from .plan import plan_parts
 from .regions import find_regions
 from .sewing import Canvas
@@ -27,6 +28,8 @@ HELP = {
     "edge": "The width of the satin border around filled areas, in threads; 0 leaves it out.",
     "shadow": "The strength of the shadow on the backdrop.",
     "size": "The result's long side in pixels; 0 keeps the design's size.",
+    "fill": "auto takes the photo's kind of stitch. Or thread, beads, or drawn sequins, which auto shows as beads.",
+    "background": BACKGROUND_HELP,
 }
 
 # Pixels from one thread to the next.
@@ -43,10 +46,13 @@ class PreviewConfig:
     edge: float = 4.0
     shadow: float = 1.0
     size: int = 0
+    fill: str = FILLS[0]
+    background: str = BACKGROUNDS[0]
     seed: int = 0
 
     def __post_init__(self) -> None:
         check_limits(self, LIMITS)
+        check_choices(self, {"fill": FILLS, "background": BACKGROUNDS})
         if self.size and not MIN_SIZE <= self.size <= MAX_SIZE:
             raise SheenError(f"The size is {self.size}. Give {MIN_SIZE} to {MAX_SIZE}, or 0 to keep the design's size.")
 
@@ -71,7 +77,7 @@ def instant_preview(
     final = scaled_shape(design.shape, config.size) if config.size else design.shape[:2]
     shape, pitch = _working_size(final, config.stitch_scale)
     choice, seed = _zone_numbers(zones, design.shape, shape), config.seed % 2**64
-    design, artwork, backdrop = find_ground(design, transparency, shape)
+    design, artwork, backdrop = find_ground(design, transparency, shape, config.background)
     labels, design = find_regions(design, artwork, choice, pitch**2)
     parts = plan_parts(labels, choice, [material, *(zone.material for zone in zones)], pitch, config.edge)
     canvas = Canvas(design, parts, pitch, seed)

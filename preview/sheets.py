@@ -11,7 +11,7 @@ SHEET_PITCH = 5.0
 LIGHT = np.complex64(np.exp(1j * np.radians(55)))
 """The way the light travels, as x + iy: from the top left."""
 
-_BEAD = 8.5  # its radius in pixels
+_BEAD, _SEQUIN = 8.5, 17.5  # their radii in pixels
 
 
 def standard(values: NDArray) -> NDArray:
@@ -65,6 +65,30 @@ def beaded(sheet: NDArray) -> NDArray:
         light[window] = np.where(dome > height[window], shade, light[window])
         height[window] = np.maximum(height[window], dome)
     return standard(smoothed(light, 0.5) + 0.2 * sheet)
+
+
+def sequined(side: int, random: np.random.Generator) -> NDArray:
+    """Staggered rows of flat discs that overlap like scales. Each tilts its own way, and a stitch holds it down."""
+    per_row, rows = round(side / (1.7 * _SEQUIN)), 2 * round(side / (3 * _SEQUIN))
+    reach = np.arange(-int(_SEQUIN) - 4, int(_SEQUIN) + 5)
+    offset = (reach + 1j * reach[:, None]) / _SEQUIN
+    cover, shadow = (((1 - np.abs(offset - shift * LIGHT)) * _SEQUIN + 0.5).clip(0, 1) for shift in (0, 0.14))
+    light = np.full((side, side), -2.0)
+    for number in np.argsort(np.arange(rows * per_row) % per_row + random.random(rows * per_row)):
+        row, place = divmod(int(number), per_row)
+        y, x = np.array([row / rows, (place + row % 2 / 2) / per_row]) * side + random.normal(0, 1.2, 2)
+        window = np.ix_((round(y) + reach) % side, (round(x) + reach) % side)
+        light[window] = (light[window] - 1.6 * shadow) * (1 - cover) + _sequin(offset, random) * cover
+    return standard(smoothed(light, 0.5))
+
+
+def _sequin(offset: NDArray, random: np.random.Generator) -> NDArray:
+    radius, tilt, light = np.abs(offset), complex(*random.normal(0, 0.6, 2)), complex(LIGHT)
+    face = (tilt / -light).real + (offset * tilt.conjugate()).real + 2.2 * np.exp(-8 * abs(tilt + light) ** 2)
+    rim = (radius > 0.88) * -1.3 * (offset / LIGHT).real
+    along = offset * np.exp(1j * random.normal(0, 0.4))
+    stitch = (along.real > 0) & (np.abs(along.imag) < 0.07)
+    return np.where(radius < 0.19, -2.6, face + rim - 0.9 * stitch)
 
 
 def _spots(sheet: NDArray) -> list[tuple[int, int]]:

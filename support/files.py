@@ -30,10 +30,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
         raise SheenError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def unused_stem(folder: Path, name: str, endings: Collection[str]) -> Path:
-    """The first of name_00001, name_00002 and so on that replaces no file with any of these endings."""
-    stems = (f"{name}_{number:05}" for number in count(1))
-    return folder / next(stem for stem in stems if not any((folder / f"{stem}{end}").exists() for end in endings))
+def unused_stem(folder: Path, name: str, endings: Collection[str], plain_first: bool = False) -> Path:
+    """The first of name_00001, name_00002… or of name, name_2… that replaces no file with any of these endings."""
+    taken = {path.name.lower() for path in folder.glob("*")}  # on a machine's USB stick, case does not count
+    counters = (f"_{number}" * (number > 1) if plain_first else f"_{number:05}" for number in count(1))
+    stems = (name + counter for counter in counters)
+    return folder / next(stem for stem in stems if not any(f"{stem}{end}".lower() in taken for end in endings))
 
 
 def unused_path(folder: Path, name: str, ending: str, *companions: str) -> Path:

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from functools import cached_property
 from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -43,10 +44,14 @@ class LazyModule:
     def __init__(self, module: str, package: str) -> None:
         self._module, self._package = module, package
 
+    @cached_property
+    def _loaded(self) -> ModuleType:
+        return require(self._module, self._package)
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(require(self._module, self._package), name)
+        return getattr(self._loaded, name)
 
 
 if TYPE_CHECKING:

@@ -15,6 +15,7 @@ from .fill import sew_fill
 from .layers import Layer, Piece, find_layers
 from .needle import Needle
 from .paths import locked, on_grid
+from .pens import fine_strokes
 from .satin import networks, stitch_trip
 
 MAX_PIECES = 2000
@@ -47,10 +48,12 @@ class _Planner:
         self._position = size / 2
         self._fills: list[Area] = []
         self._turns: list[int] = []
+        self._fine: set[Area] = set()
 
     def sew_layer(self, layer: Layer) -> Block:
         own = shapely.MultiPolygon([piece.area for piece in layer.pieces])
         needle, waiting = Needle(own, layer.later, self._size, self._position), list(layer.pieces)
+        self._fine = fine_strokes([stroke for piece in layer.pieces for stroke in piece.strokes])
         while waiting:
             piece = waiting.pop(_nearest([item.area for item in waiting], _point(needle.position)))
             following = waiting[_nearest([item.area for item in waiting], piece.area)].area if waiting else piece.area
@@ -79,7 +82,7 @@ class _Planner:
         is_dot = abs(long_side) < _DOT * abs(short_side) and area.area > 0.85 * area.convex_hull.area
         columns = [] if is_dot else find_columns(area)
         for trip in networks(columns, starts):
-            needle.sew(stitch_trip(trip, self._config))
+            needle.sew(stitch_trip(trip, area in self._fine, self._config))
         if not columns and abs(short_side) > self._config.max_satin_mm + 0.5:
             sew_fill(needle, area, self._direction(area), _closest_point(area, following), self._config, satin=False)
         elif not columns:

@@ -9,9 +9,7 @@ from ..shapes import Points
 from .columns import Column, advance
 from .config import StitchConfig
 from .paths import pull, running, split, unit
-
-HAIRLINE_MM = 0.8
-"""Thinner strokes are running stitch."""
+from .pens import HAIRLINE_MM
 
 _NARROWEST_MM = 0.9  # satin any narrower breaks thread, so it is widened to this
 _ZIGZAG_UNDERLAY_FROM_MM = 2.5
@@ -54,10 +52,9 @@ def _round_trip(
         place = way.places[1]
 
 
-def stitch_trip(trip: list[tuple[Column, bool]], config: StitchConfig) -> Points:
-    # A word in one pen keeps one kind of stitch, unless a stroke is far from the others in width.
-    is_fine = np.median(np.concatenate([column.widths for column, _ in trip])) < HAIRLINE_MM
-    thinnest_satin = HAIRLINE_MM * (1.6 if is_fine else 0.6)
+def stitch_trip(trip: list[tuple[Column, bool]], is_fine: bool, config: StitchConfig) -> Points:
+    """All in its pen's kind of stitch, but for a column that is far from that pen in width."""
+    thinnest_satin = HAIRLINE_MM * (2.2 if is_fine else 0.4)
     paths, exits = [], trip[0][0].centre[:1]
     for column, back in trip:
         is_hairline = np.median(column.widths) < thinnest_satin
@@ -88,7 +85,8 @@ def _underlay(column: Column, config: StitchConfig) -> Points:
 
 
 def _satin(column: Column, config: StitchConfig) -> Points:
-    middles, arms = _rungs_every(column, config.spacing_mm / 2)
+    is_narrow = np.median(column.widths) < _NARROWEST_MM  # its holes lie so close that it is sewn more openly
+    middles, arms = _rungs_every(column, config.spacing_mm / 2 * (1.25 if is_narrow else 1))
     reach = np.maximum(np.abs(arms) + pull(2 * np.abs(arms), config.pull_mm), _NARROWEST_MM / 2)
     points = middles + unit(arms) * reach
     # On the inside of a bend every other stitch stops short, or the needle would chew a hole there.

@@ -5,9 +5,10 @@ import io
 import numpy as np
 import pytest
 from harness.sewing import BLACK, BLUE, RED, WHITE, artwork, box, design, disc, line, ring
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from sheen.fabrication.artwork import PaletteConfig, read_artwork
 from sheen.fabrication.check import CheckConfig, check_sewability
+from sheen.fabrication.threads import Thread
 from sheen.imaging.design import DesignConfig, prepare_design
 from sheen.support.errors import SheenError
 
@@ -34,9 +35,7 @@ def test_a_raw_and_a_prepared_design_give_the_same_threads_white_included(shapes
 
 @pytest.mark.parametrize("quality", [90, 75, 50])
 def test_soft_edges_and_jpeg_ringing_become_no_thread(quality):
-    saved = io.BytesIO()
-    Image.fromarray((design(*BADGE, backdrop=WHITE)[0] * 255).astype(np.uint8)).save(saved, "JPEG", quality=quality)
-    found = read_artwork(np.asarray(Image.open(saved), np.float32) / 255)
+    found = read_artwork(saved_as_jpeg(design(*BADGE, backdrop=WHITE)[0], quality))
     assert colours(found) == [BLUE, WHITE, RED]
     assert [outline.geom_type for outline in found.outlines] == ["Polygon"] * 3
 
@@ -60,6 +59,68 @@ def test_the_insides_of_letters_stay_bare_unless_asked_for():
         BLUE,
         RED,
     ]
+
+
+def saved_as_jpeg(picture, quality):
+    saved = io.BytesIO()
+    Image.fromarray((picture * 255).astype(np.uint8)).save(saved, "JPEG", quality=quality)
+    return np.asarray(Image.open(saved), np.float32) / 255
+
+
+def lettered_emblem():
+    """A white mountain on a red disc, over small bold letters with holes."""
+    logo = Image.new("RGB", (600, 400), WHITE)
+    draw = ImageDraw.Draw(logo)
+    draw.ellipse((200, 20, 400, 220), RED)
+    draw.polygon((230, 170, 290, 70, 370, 170), WHITE)
+    draw.text((300, 300), "Begbie 908", BLUE, ImageFont.load_default(64), "mm", stroke_width=2)
+    return np.asarray(logo, np.float32) / 255
+
+
+@pytest.mark.parametrize("flaw", ["none", "jpeg", "line along the edge", "frame"])
+def test_an_emblem_is_sewn_and_letters_stay_open_however_the_logo_was_saved(flaw):
+    logo = saved_as_jpeg(lettered_emblem(), 60) if flaw == "jpeg" else lettered_emblem()
+    if flaw in ("line along the edge", "frame"):
+        logo = np.pad(
+            logo, [(0, 2), (0, 0), (0, 0)] if flaw != "frame" else [(1, 1), (1, 1), (0, 0)], constant_values=0.5
+        )
+    found = read_artwork(logo)
+    assert set(colours(found)) == {RED, WHITE, BLUE}
+    assert found.outlines[colours(found).index(WHITE)].geom_type == "Polygon"
+    assert shares(found) == pytest.approx(shares(read_artwork(lettered_emblem())), abs=0.02)
+
+
+def test_two_blues_that_look_the_same_are_one_thread():
+    assert len(artwork(box(0, 0, 200, 200, fill="#0e295a"), box(200, 0, 400, 200, fill="#0d275e")).matches) == 1
+
+
+@pytest.mark.parametrize(
+    ("chart", "config"),
+    [
+        (None, PaletteConfig(colors=1)),
+        ([Thread((255, 0, 0))], PaletteConfig()),
+        (None, PaletteConfig(bare_colors="#fff")),
+    ],
+    ids=["one colour", "one spool", "asked for"],
+)
+def test_an_emblem_without_a_thread_of_its_own_is_left_bare(chart, config):
+    found = read_artwork(lettered_emblem(), chart=chart, config=config)
+    assert WHITE not in colours(found)
+    assert found.snapped()[1][24 + 140, 20 + 295] == 0
+
+
+def test_a_bare_colour_that_the_design_lacks_is_named():
+    with pytest.raises(SheenError, match="Nothing that is sewn has the colour #00ff00"):
+        read_artwork(lettered_emblem(), config=PaletteConfig(bare_colors="#00ff00"))
+
+
+def test_the_check_warns_of_a_poor_thread_and_of_too_few_pixels():
+    square = design(box(5, 5, 75, 75), size=(80, 80))
+    result = check_sewability(read_artwork(*square, chart=[Thread((0, 0, 0), "002", "Black")]))
+    pixels, thread = result.warnings()
+    assert "70 pixels wide" in pixels
+    assert "No thread is close to #ff0000: it is sewn in 002 Black" in thread
+    assert check_sewability(artwork(disc(0, 0, 400, 400))).warnings() == []
 
 
 def test_the_snapped_design_has_the_threads_colours_where_the_design_had_its_own():

@@ -16,7 +16,7 @@ from sheen.cli.stitch import demo
 from sheen.fabrication.artwork import read_artwork
 from sheen.fabrication.charts import load_chart
 from sheen.fabrication.drawing import DrawingConfig, draw_pattern
-from sheen.fabrication.export import export, free_stem
+from sheen.fabrication.export import export
 from sheen.fabrication.machine import FORMATS, encode, read_machine_file, safe_name
 from sheen.fabrication.pattern import Block, Pattern
 from sheen.fabrication.proof import ProofConfig, make_proof
@@ -60,7 +60,7 @@ def test_a_logo_in_a_corner_with_a_stray_pixel_is_cleaned_and_centred(opaque):
 
 
 def test_an_awkward_name_gives_valid_files(islands, tmp_path):
-    paths = export(islands, free_stem(tmp_path, "Müller_left_chest_00001", []), FORMATS)
+    paths = export(islands, tmp_path / safe_name("Müller_left_chest_00001"), FORMATS)
     assert {path.stem for path in paths[:4]} == {"Muller_left_chest_00001"}
     header = paths[0].read_bytes()[:512]
     assert (header[:3], header[19:23], header.isascii()) == (b"LA:", b"\rST:", True)
@@ -158,6 +158,27 @@ def test_the_drawing_shows_each_thread_in_its_colour_and_no_jump(islands):
     assert mask.sum() / 100 == pytest.approx(2 * 100 + np.pi * 3.125**2, rel=0.1)
 
 
+@pytest.mark.parametrize(("rgb", "is_pale"), [((255, 255, 255), False), ((200, 0, 0), True)])
+def test_the_cloth_shows_the_outline_unless_one_is_named(islands, rgb, is_pale):
+    pattern = Pattern((Block(Thread(rgb), islands.blocks[0].runs),))
+    assert (draw_pattern(pattern, DrawingConfig(200))[0][0, 0].mean() > 0.7) == is_pale
+    assert draw_pattern(pattern, DrawingConfig(200, "Navy"))[0][0, 0] == pytest.approx((0, 0, 0.5), abs=0.05)
+
+
+def test_half_a_cent_is_rounded_up():
+    patterns = (Pattern((Block(Thread((0, 0, 0)), (np.arange(count) + 0j,)),)) for count in (4015, 5655))
+    assert [QuoteConfig().unit_price(pattern) for pattern in patterns] == [4.02, 5.66]
+
+
+def test_the_command_prints_a_failed_check_on_the_proof(tmp_path):
+    logo = Image.new("RGB", (500, 200), "white")
+    logo.paste(RED, (20, 20, 480, 100))
+    logo.paste(RED, (20, 150, 480, 154))
+    logo.save(tmp_path / "a.png")
+    assert main(["stitch", str(tmp_path / "a.png"), "--width-mm", "40", "-o", str(tmp_path), "--size", "200"]) == 0
+    assert "Too fine at 40 mm: 1 line under 1.3 mm." in PdfReader(tmp_path / "a_proof.pdf").pages[0].extract_text()
+
+
 def test_other_programs_files_are_read(shared_data):
     paths = [*(shared_data / "stitches").iterdir(), *(shared_data / "embroidery").glob("*.dst")]
     patterns = {path.name: read_machine_file(path) for path in paths}
@@ -169,6 +190,8 @@ def test_other_programs_files_are_read(shared_data):
 def test_a_machine_file_takes_given_colours_and_a_damaged_one_is_refused(islands, tmp_path):
     dst, pes, _ = export(islands, tmp_path / "a", ["dst", "pes"])
     assert [block.thread.hex for block in read_machine_file(dst, "#123456, abcdef").blocks] == ["#123456", "#abcdef"]
+    with pytest.raises(SheenError, match="has 2 colours and 1 are given"):
+        read_machine_file(dst, "navy")
     for path in (dst, pes):
         path.write_bytes(path.read_bytes()[:100])
         with pytest.raises(SheenError, match="damaged"):

@@ -106,6 +106,14 @@ def test_a_hairline_is_running_stitch_there_and_back():
     assert np.abs((run / (0.8 + 0.6j)).imag).max() < 0.35
 
 
+@pytest.mark.parametrize(("pens", "kind"), [((2.6, 3.4, 2.6, 3.4, 3.4), "satin"), ((2.6, 2.0, 2.6, 2.0, 2.0), "run")])
+def test_the_strokes_of_one_line_get_one_kind_of_stitch(pens, kind):
+    strokes = [ring(80 * n, 0, 80 * n + 70, 70, width=pen) for n, pen in enumerate(pens)]
+    (block,) = sew(artwork(*strokes), StitchConfig(width_mm=90)).blocks
+    per_ring = np.array([len(run) for run in block]) / (np.pi * 16)
+    assert ["satin" if count > 4 else "run" for count in per_ring] == [kind] * 5
+
+
 def test_a_fill_goes_round_its_holes_without_a_trim():
     holes = [disc(x, y, x + 90, y + 90, fill=(0, 0, 0, 0)) for x in (70, 240) for y in (70, 240)]
     found = artwork(box(0, 0, 400, 400), *holes)

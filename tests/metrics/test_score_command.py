@@ -14,6 +14,7 @@ from sheen.cli import main
 from sheen.imaging.design import DesignConfig, prepare_design
 from sheen.imaging.files import write_picture
 from sheen.imaging.filters import from_bytes, to_bytes
+from sheen.imaging.reference import prepare_reference
 from sheen.imaging.samples import sample_design, sample_reference
 from sheen.lora_train.prompt_lists import prompt_list
 from sheen.metrics.catalog import METRICS, choose_metrics
@@ -52,6 +53,14 @@ def test_the_default_metrics_need_no_pytorch_and_the_command_leaves_garbage_coll
     script = "import gc, sys; from sheen.cli import main; print(main(), 'torch' in sys.modules, gc.isenabled())"
     command = [sys.executable, "-c", script, "score", "a.png", "-r", "photo.png", "-d", "design.png"]
     assert subprocess.run(command, capture_output=True).stdout.split()[-3:] == [b"0", b"False", b"True"]
+
+
+def test_a_photo_is_cut_out_on_request_as_the_template_does_it():
+    photo = from_bytes(to_bytes(sample_reference(256)))
+    save({"a.png": PHOTO, "photo.png": photo})
+    expected = hfrd(PHOTO, prepare_reference(photo)[0]).score
+    assert float(score("a.png -r photo.png -m hfrd --cut-out")["a.png"]["hfrd"]) == pytest.approx(expected, abs=0.01)
+    assert float(score("a.png -r photo.png -m hfrd")["a.png"]["hfrd"]) != pytest.approx(expected, abs=0.1)
 
 
 def test_folders_pair_whatever_the_case_suffix_accent_or_counter_and_list_in_natural_order():

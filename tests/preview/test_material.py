@@ -29,6 +29,20 @@ def test_real_photos_keep_their_kind_of_stitch_and_lose_their_lighting(shared_da
     assert np.abs(ndimage.gaussian_filter(material.sheet, 20, mode="wrap")).max() < 0.25
 
 
+def test_threads_that_curve_in_a_narrow_band_are_not_beads():
+    radius, random = np.hypot(*(np.indices((400, 400)) - 200)), np.random.default_rng(0)
+    grain = ndimage.gaussian_filter(random.standard_normal(radius.shape), 1.2)
+    tone = (0.6 + 0.03 * np.sin(radius * 1.2) + 0.2 * grain).astype(np.float32)
+    assert learn_material(np.dstack([tone] * 3), np.float32(abs(radius - 150) < 16)).directed
+
+
+def test_the_fill_can_be_chosen_and_sequins_have_holes(patch):
+    assert [learn_material(*patch, fill=fill).directed for fill in ("thread", "beads")] == [True, False]
+    sheet = learn_material(*patch, fill="sequins").sheet
+    holes = ndimage.label(ndimage.binary_opening(sheet < -1.8, iterations=2))[1]
+    assert holes == pytest.approx((len(sheet) / 28) ** 2, rel=0.2)
+
+
 def test_flat_artwork_is_no_reference():
     with pytest.raises(SheenError, match="no stitches"):
         learn_material(*prepare_reference(sample_design()))

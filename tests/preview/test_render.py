@@ -96,6 +96,13 @@ def test_a_letters_counter_stays_open_and_an_eyes_white_is_sewn(threads):
     assert [instant_preview(threads, design)[1][100, 100] for design in (letter, eye)] == [0, 1]
 
 
+def test_a_counter_stays_open_in_a_jpeg_and_is_sewn_if_asked_for(threads):
+    file, letter = io.BytesIO(), on_white(DISC & (np.hypot(*(np.indices(DISC.shape) - 100)) > 55))
+    Image.fromarray(np.uint8(letter * 255)).save(file, "jpeg", quality=50)
+    assert instant_preview(threads, np.float32(Image.open(file)) / 255)[1][70:130, 70:130].max() == 0
+    assert instant_preview(threads, letter, config=PreviewConfig(background="around"))[1][100, 100] == 1
+
+
 def test_jpeg_ringing_is_not_sewn(threads):
     file = io.BytesIO()
     Image.fromarray(np.uint8(on_white(DISC) * 255)).save(file, "jpeg", quality=40)

@@ -63,7 +63,8 @@ def production(graph: Graph) -> None:
 def _results(graph: Graph, palette: Node, check: Node, plan: Node, preview: Node, mockup: Node) -> None:
     graph.group("Results", REGULAR, for_user=True)
     job = {"stitches": plan["stitches"], "filename_prefix": NAME}
-    graph.add("SheenProofSheet", **job, preview=preview["image"], mockup=mockup["mockup"], placement="Left chest")
+    shown = {"preview": preview["image"], "mockup": mockup["mockup"], "placement": mockup["placement"]}
+    graph.add("SheenProofSheet", **job, **shown, note=check["warnings"])
     graph.add("SheenSaveMachineFiles", **job)
     graph.column(400)
     graph.add("SaveImage", "Mock-up picture", images=mockup["mockup"], filename_prefix=f"{NAME}_mockup")

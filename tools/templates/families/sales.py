@@ -62,14 +62,14 @@ def catalogue(graph: Graph) -> None:
     graph.group("Your photos and logos", 440, for_user=True)
     graph.note("How to use this", CATALOGUE)
     references, designs = (
-        f"{samples.PHOTO} = Satin\n{samples.SEQUINS} = Sequin",
+        f"{samples.PHOTO} = Satin\n{samples.SEQUINS} = Beaded",
         f"{samples.LOGO} = Boat\n{samples.BADGE} = Star",
     )
     pairs = graph.add("SheenCataloguePairs", references=references, designs=designs, size=768)
     graph.group("Preview each pair")
     masks = {"mask": pairs["design_mask"], "reference_mask": pairs["reference_mask"]}
     previews = graph.add(
-        "SheenInstantPreview", reference=pairs["reference"], design=pairs["design"], **masks, size=768, stitch_scale=1.6
+        "SheenInstantPreview", reference=pairs["reference"], design=pairs["design"], **masks, size=768, stitch_scale=1.2
     )[0]
     graph.column()
     names = {name: pairs[name] for name in ("reference_names", "design_names")}

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..imaging.filters import from_bytes, to_bytes
-from ..imaging.masks import Region, grow
-from ..imaging.types import Picture
 from ..support.libraries import cv2
+from .filters import from_bytes, to_bytes
+from .masks import Region, grow
+from .types import Picture
 
 _EDGE = 70
 _UNNOTICED, _MOST = 2, 16
