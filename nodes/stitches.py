@@ -35,7 +35,7 @@ def _machine_stem(prefix: str, endings: Sequence[str]) -> Path:
 
 
 def _drawing_inputs() -> list[Any]:
-    return Widgets(DrawingConfig, drawing.HELP, {"size": (drawing.MIN_SIZE, drawing.MAX_SIZE)}).every(usual=["cloth"])
+    return Widgets(DrawingConfig, drawing.HELP, {"size": (drawing.MIN_SIZE, drawing.MAX_SIZE)}).every()
 
 
 def _drawing_outputs() -> list[Any]:
@@ -190,9 +190,8 @@ class ProofSheet(io.ComfyNode):
             paths.append(
                 write_bytes(stem.with_name(stem.name + proof.ENDING), proof.make_proof(pattern, *shown, config, prices))
             )
-            reports.append(
-                quote.summarise(pattern, prices) | {"price": prices.unit_price(pattern), "total": prices.total(pattern)}
-            )
+            cost = {"price": prices.unit_price(pattern), "total": prices.total(pattern)}
+            reports.append(cost | quote.summarise(pattern, prices))
         return io.NodeOutput(to_report(reports), ui={"files": report_files(paths), "quote": reports})
 
 

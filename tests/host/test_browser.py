@@ -64,7 +64,9 @@ def test_the_app_view_names_each_picture_and_shows_the_result(browser, object_in
     browser.set_values(shrink(read_prompt(name), object_info))
     page.evaluate(SWITCH_VIEW)
     try:
-        expect(page.get_by_test_id("builder-widget-label")).to_have_text(["Embroidery photo", "Logo"])
+        expect(page.get_by_test_id("builder-widget-label")).to_have_text(
+            ["Embroidery photo", "Logo", "stitch_scale", "fill", "size"]
+        )
         page.keyboard.press("Escape")  # the host's tour
         browser.run()
         expect(page.locator('img[src*="preview_0"]').first).to_be_visible()

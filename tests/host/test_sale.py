@@ -81,6 +81,18 @@ def test_files_stay_inside_the_hosts_folders(server):
         server.run({"tally": node("SheenTally", survey=SAMPLE_SURVEY, filename_prefix="../tally")})
 
 
+def test_a_jpeg_logo_in_a_catalogue_stays_on_white(server):
+    logo, file = Image.open(server.base / "input" / "sheen_sample_logo.png").reduce(4), io.BytesIO()
+    logo.save(file, "JPEG", quality=35)
+    listed = {"references": "sheen_sample_embroidery.jpg", "designs": server.upload(file.getvalue(), "poor.jpg")}
+    prompt = {
+        "pairs": node("SheenCataloguePairs", **listed, size=256),
+        "preview": node("SheenInstantPreview", reference=["pairs", 0], design=["pairs", 1], mask=["pairs", 3]),
+        "keep": node("TinyKeep", value=["preview", 0]),
+    }
+    assert server.run(prompt).value("keep")[0, :8].min() > 0.95
+
+
 def test_a_folder_of_logos_is_paired_with_every_reference(server):
     (server.base / "input" / "logos").mkdir()
     for name, level in (("logo_10.png", 0), ("logo_2.png", 255)):

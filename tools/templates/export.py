@@ -39,15 +39,26 @@ def to_workflow(graph: Graph) -> dict[str, Any]:
             for number, (group, box) in enumerate(zip(graph.groups, layout.groups, strict=True), 1)
         ],
         "config": {},
-        "extra": {"ds": VIEW, "linearData": _app_view(graph)},
+        "extra": {"ds": VIEW, **_app_view(graph)},
     }
 
 
-def _app_view(graph: Graph) -> dict[str, list[Any]]:
-    """The front end's form without wires: the usual settings and the results of the user's groups."""
-    nodes = [node for group in graph.groups if group.for_user for column in group.columns for node in column.nodes]
-    inputs = [[node.id, item.name] for node in nodes for item in node.schema.widgets if _is_usual(node, item)]
-    return {"inputs": inputs, "outputs": [node.id for node in nodes if node.schema.is_output]}
+def _app_view(graph: Graph) -> dict[str, Any]:
+    """The front end's form without wires: the usual settings and the results of the user's groups.
+
+    It shows no titles, so there is none for a template in which two settings would have one name.
+    """
+    users = [node for group in graph.groups if group.for_user for column in group.columns for node in column.nodes]
+    shown = [
+        (node, item.name)
+        for node in graph.nodes
+        for item in node.schema.widgets
+        if item.name in node.asked or (node in users and _is_usual(node, item))
+    ]
+    if len({_label(node).get("label", name) for node, name in shown}) < len(shown):
+        return {}
+    outputs = [node.id for node in users if node.schema.is_output]
+    return {"linearData": {"inputs": [[node.id, name] for node, name in shown], "outputs": outputs}}
 
 
 def _is_usual(node: Node, item: Input) -> bool:

@@ -39,7 +39,12 @@ class Node:
     links: dict[str, Link] = field(default_factory=dict)
     downloads: list[Download] = field(default_factory=list)
     shows_picture: bool = False
+    asked: tuple[str, ...] = ()  # widgets for the app view, of a node outside the user's groups
     control: str = "fixed"  # what the front end does to the node's seed after a run
+
+    def asking(self, *widgets: str) -> Node:
+        self.asked = widgets
+        return self
 
     def __getitem__(self, output: str | int) -> Link:
         """An output, by name or by position."""

@@ -4,6 +4,7 @@ from functools import cache
 
 from PIL import Image
 from sheen.fabrication.artwork import read_artwork
+from sheen.fabrication.charts import load_chart
 from sheen.fabrication.machine import encode
 from sheen.fabrication.stitches.plan import plan_stitches
 from sheen.imaging.filters import to_bytes
@@ -56,7 +57,7 @@ MACHINE_FILE = "sheen_sample_badge.pes"
 
 
 def machine_file() -> bytes:
-    return encode(plan_stitches(read_artwork(badge())), "pes", "badge")
+    return encode(plan_stitches(read_artwork(badge(), chart=load_chart("Brother"))), "pes", "badge")
 
 
 def sample_pictures() -> dict[str, Image.Image]:

@@ -36,7 +36,7 @@ def embroider(
     """Run the logo, loaded or prepared, through model and save it. Every setting comes from the preset node."""
     graph.group("Embroider the logo", NARROW)
     design = logo if isinstance(logo, Link) else prepare(graph, "SheenPrepareDesign", logo)
-    preset = graph.add("SheenEmbroideryPreset", design=design, preset=preset_name)
+    preset = graph.add("SheenEmbroideryPreset", design=design, preset=preset_name).asking("preset")
     latent = graph.add("VAEEncode", pixels=design, vae=checkpoint["VAE"])[0]
     graph.column(NARROW)
     prompts = _guided_prompts(graph, checkpoint, controlnets, preset)

@@ -13,7 +13,7 @@ INSTRUCTIONS = """
 
     It takes a few seconds and needs no model and no GPU.
 
-    The picture has the logo's size. For a small logo, set **size** to 1024. To give a part of the logo other stitches, add **Preview Region**.
+    The picture has the logo's size. For a small logo, set **size** to 1024. For sequins, set **fill**. To give a part of the logo other stitches, add **Preview Region**.
 """  # noqa: E501
 
 
@@ -25,7 +25,8 @@ def build(graph: Graph) -> None:
     logo = load_logo(graph)
     graph.group("Embroider")
     pictures = {"reference": photo["IMAGE"], "reference_mask": photo["MASK"], "design": logo["IMAGE"]}
-    save(graph, "Preview", graph.add("SheenInstantPreview", mask=logo["MASK"], **pictures)[0], "preview")
+    preview = graph.add("SheenInstantPreview", mask=logo["MASK"], **pictures).asking("stitch_scale", "fill", "size")
+    save(graph, "Preview", preview[0], "preview")
 
 
 TEMPLATES = [Template("embroidery_instant_preview", build, "Preview")]

@@ -10,7 +10,7 @@ HOW = """
     This needs no model and no GPU.
 
     1. Choose the **Logo**, an **Embroidery photo** for the look of the preview, and the **Garment**.
-    2. Set the **Width in mm**. It drives the check, the stitches and the mock-up.
+    2. Set the **Width in mm**, and the **placement** in **Mock-up**.
     3. Fill in **Proof Sheet** and press **Run**.
 
     The proof (PDF), the DST, PES, JEF and EXP files, an SVG and the thread list are saved in output/sheen.
@@ -57,6 +57,7 @@ def production(graph: Graph) -> None:
     graph.column()
     worn = {"garment": garment["IMAGE"], "garment_mask": garment["MASK"], "width_mm": width}
     mockup = graph.add("SheenMockup", embroidery=preview["image"], foreground=preview["foreground"], **worn)
+    mockup.asking("placement")
     _results(graph, palette, check, plan, preview, mockup)
 
 

@@ -65,16 +65,16 @@ def catalogue(graph: Graph) -> None:
         f"{samples.PHOTO} = Satin\n{samples.SEQUINS} = Beaded",
         f"{samples.LOGO} = Boat\n{samples.BADGE} = Star",
     )
-    pairs = graph.add("SheenCataloguePairs", references=references, designs=designs, size=768)
+    pairs = graph.add("SheenCataloguePairs", references=references, designs=designs, size=640)
     graph.group("Preview each pair")
     masks = {"mask": pairs["design_mask"], "reference_mask": pairs["reference_mask"]}
     previews = graph.add(
-        "SheenInstantPreview", reference=pairs["reference"], design=pairs["design"], **masks, size=768, stitch_scale=1.2
+        "SheenInstantPreview", reference=pairs["reference"], design=pairs["design"], **masks, size=640, stitch_scale=1.1
     )[0]
     graph.column()
     names = {name: pairs[name] for name in ("reference_names", "design_names")}
     pictures = {"previews": previews, "references": pairs["reference"], "designs": pairs["design"]}
-    sheet = graph.add("SheenCatalogue", **pictures, **names, title="Embroidery styles")
+    sheet = graph.add("SheenCatalogue", **pictures, **names, title="Embroidery styles", cell_size=480)
     save(graph, "Catalogue", sheet[0], "catalogue")
 
 

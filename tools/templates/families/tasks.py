@@ -17,7 +17,8 @@ PAIR = "1. Choose a **Photo** and the **Artwork** made from it, and say what the
 SWITCH = "\n\nRaise **timestep** for more style. Lower it to keep more of the original."
 ARTWORK = {
     "text": f"{PAIR}2. Write a prompt in **Switch Style On** and press **Run**.{SWITCH}",
-    "photo": f"{PAIR}2. Choose a **New photo**, describe it in **Switch Style On** and press **Run**.{SWITCH}",
+    "photo": f"{PAIR}2. Choose a **New photo**, describe it in **Switch Style On** and press **Run**.\n\n"
+    "KSampler's **denoise** of 0.6 starts at timestep 600. For more style, raise it and **timestep** together.",
     "sweep": f"{PAIR}2. Write a prompt in **Switch Style On** and press **Run**.\n\nThe sheet shows one seed with the "
     "style switched on at each timestep, so that you can pick the best for this style.",
 }
@@ -44,7 +45,8 @@ def _learn(graph: Graph, checkpoint: Node, task: str, **pictures: Node) -> Node:
     graph.group("Learn the style")
     whole = {name: prepare(graph, "SheenPrepareReference", loader, cut_out=False) for name, loader in pictures.items()}
     graph.column()
-    return graph.add("SheenTrainEmoLoRA", **models(checkpoint), **whole, task=task, blocks="auto", name=task)
+    trainer = graph.add("SheenTrainEmoLoRA", **models(checkpoint), **whole, task=task, blocks="auto", name=task)
+    return trainer.asking("description")
 
 
 def artwork(source: str, graph: Graph) -> None:
