@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,8 @@ from .options import Commands
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter of a name
+        sys.stdout.reconfigure(errors="replace")
     parser = argparse.ArgumentParser(prog="sheen", description="Embroidery styles from one photo, and more.")
     parser.add_argument("--version", action=_Version, nargs=0, help="Print the version.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -1,7 +1,6 @@
 """`sheen score`."""
 
 import argparse
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,8 +53,7 @@ def run(options: argparse.Namespace) -> None:
     path = _csv_path(options)
     results = evaluate(batches, metrics, config, terminal_progress())
     save_scores(results, path)
-    text, encoding = f"{to_table(results)}\nSaved {path} and {path.with_suffix('.png')}", sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))  # a pipe on Windows has no arrows
+    print(f"{to_table(results)}\nSaved {path} and {path.with_suffix('.png')}")
 
 
 def _config(options: argparse.Namespace, uses_networks: bool) -> ScoreConfig:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -68,8 +67,7 @@ def run(options: argparse.Namespace) -> None:
     stem = unused_stem(options.output, safe_name(name), _ENDINGS, plain_first=True)
     paths = export(pattern, stem, kinds, sheet.title) + _save(stem, pictures, pdf)
     report |= quote.summarise(pattern, prices) | {"files": list(map(str, paths))}
-    text, encoding = json.dumps(report, indent=1) if options.json else _text(report), sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))  # a pipe may not take every letter of a thread's name
+    print(json.dumps(report, indent=1) if options.json else _text(report))
 
 
 def demo(folder: Path) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 from ..fabrication.sale.sample_survey import SAMPLE_SURVEY
@@ -33,8 +32,7 @@ def run(options: argparse.Namespace) -> None:
     result = tally(read_survey(options.survey), read_config(TallyConfig, options))
     if options.output:
         save_tally(result, draw_tally(result), options.output / f"{options.survey.stem}_tally")
-    text, encoding = json.dumps(summary(result), indent=1) if options.json else _text(result), sys.stdout.encoding
-    print(text.encode(encoding, "backslashreplace").decode(encoding))  # a Windows pipe cannot take every name
+    print(json.dumps(summary(result), indent=1) if options.json else _text(result))
 
 
 def demo(folder: Path) -> list[Path]:

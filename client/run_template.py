@@ -145,6 +145,7 @@ async def run(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot take every letter of a name
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("template", help="A template's name, or a .json file in the API's format.")
     parser.add_argument("--picture", nargs=2, action="append", default=[], metavar=("TITLE", "FILE"))

@@ -31,8 +31,13 @@ class GlossPromptConfig:
 
 def gloss_prompt(subject: str, config: GlossPromptConfig = GlossPromptConfig()) -> str:
     """The prompt as plain text; pass it through `escape_prompt` for ComfyUI."""
+    return caption(subject, config.gloss, config.color, config.medium, config.template)
+
+
+def caption(subject: str, gloss: str, color: str, medium: str, template: str = GlossPromptConfig.template) -> str:
+    """For any medium, since a dataset may teach one that the authors' model does not know."""
     subject = re.sub(r"^(?:[Aa]n?|[Tt]he) ", "", " ".join(subject.split()))  # the template brings its own article
     if not subject:
         raise SheenError("The subject is empty. Name the object in the sketch: paintings are worse without it.")
-    paint = " ".join(f"{config.color} {config.medium}".split())
-    return TEMPLATES[config.template].format(gloss=config.gloss, subject=subject, article=article(paint), paint=paint)
+    paint = " ".join(f"{color} {medium}".split())
+    return TEMPLATES[template].format(gloss=gloss, subject=subject, article=article(paint), paint=paint)

@@ -17,7 +17,7 @@ from ..gloss import Gloss, label_series
 from ..media.exemplar import Exemplar
 from ..media.library import SYNTHETIC_MEDIA, Medium, find_media
 from ..media.stylize import paint_tone
-from ..prompts import GlossPromptConfig, gloss_prompt
+from ..prompts import caption
 from ..studio.passes import Passes
 from ..studio.renderer import Renderer, Shot, start_renderer
 from ..studio.stage import ROUGHNESS
@@ -76,11 +76,6 @@ def make_dataset(
     return estimate
 
 
-class _Caption(GlossPromptConfig):
-    def __post_init__(self) -> None:
-        """A dataset may teach a medium that the authors' model does not know."""
-
-
 class _Factory:
     def __init__(self, renderer: Renderer, config: DatasetConfig, progress: Progress) -> None:
         self._renderer, self._config, self._progress = renderer, config, progress
@@ -128,10 +123,7 @@ class _Factory:
         facts |= {"view": job.view, "light": job.light}
         names = {"medium": medium.name, "artist": medium.artist, "mesh": job.model.name}
         for color, content in zip(colors, tinted_files(tone, colors), strict=True):
-            name, text = (
-                f"{stem}-{color.replace(' ', '')}.png",
-                gloss_prompt(subject, _Caption(gloss.word, color, medium.name)),
-            )
+            name, text = f"{stem}-{color.replace(' ', '')}.png", caption(subject, gloss.word, color, medium.name)
             (shard / name).write_bytes(content)
             yield Record(name, f"{stem}-edges.png", text, subject, {"color": color, **names, **facts})
         self._progress.advance(1, f"{job.model.name}, {medium.name}")

@@ -2,7 +2,10 @@
 
 import itertools
 import json
+import os
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -41,6 +44,14 @@ def test_every_layout_and_locale_gives_the_same_answers(tmp_path, layout, encodi
     (tmp_path / "survey.csv").write_bytes(SAME[layout].encode(encoding))
     survey, clean = read_survey(tmp_path / "survey.csv"), parse_survey(CLEAN)
     assert (survey.answers, survey.styles) == (clean.answers, ["Crème", "Satin", "Sequin"])
+
+
+def test_a_pipe_that_lacks_a_names_letters_does_not_stop_the_command(tmp_path):
+    (tmp_path / "平绣.csv").write_text("first,second\n平绣,Satin\n", encoding="utf-8")
+    command = [sys.executable, "-m", "sheen", "tally", "平绣.csv"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert b"Satin" in done.stdout
 
 
 def test_answers_that_spell_out_places_are_not_taken_for_the_header():
