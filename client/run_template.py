@@ -8,6 +8,7 @@ It needs only aiohttp, which ComfyUI's own Python has.
 
 import argparse
 import asyncio
+import io
 import json
 import sys
 import uuid
@@ -145,7 +146,8 @@ async def run(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot take every letter of a name
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter of a name
+        sys.stdout.reconfigure(errors="replace")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("template", help="A template's name, or a .json file in the API's format.")
     parser.add_argument("--picture", nargs=2, action="append", default=[], metavar=("TITLE", "FILE"))

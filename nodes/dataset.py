@@ -22,7 +22,7 @@ from ..plots.sheet import Cell, draw_sheet
 from ..support.errors import SheenError
 from .convert import paired, to_masks, to_report, to_tensor, with_transparency
 from .gloss import CATEGORY
-from .inputs import input_path, upload_button
+from .inputs import input_tree, upload_button
 from .instant_paint import LIMITS
 from .outputs import output_location
 from .progress import node_progress
@@ -82,10 +82,10 @@ class Dataset(io.ComfyNode):
         folder, leaf = output_location(name)
         progress = node_progress(cls.hidden.unique_id)
         estimate = make_dataset(
-            input_path(mesh_folder),
+            input_tree(mesh_folder),
             folder / leaf,
             DatasetConfig(**settings),
-            input_path(exemplars) if exemplars.strip() else None,
+            input_tree(exemplars) if exemplars.strip() else None,
             announce=lambda estimate: _announce(str(estimate), cls.hidden.unique_id),
             progress=progress,
             plan_only=plan_only,

@@ -26,15 +26,24 @@ def input_path(name: str) -> Path:
         path = Path(roots[first.lower()], *rest)
     else:
         path = Path(text) if typed.anchor else Path(roots["input"], *typed.parts)
+    path = Path(os.path.normpath(path))
     if not _permitted(path).exists():
         place = "output" if first.lower() == "output" else "input"
         raise SheenError(f"There is no {text} in ComfyUI's {place} folder.")
-    return Path(os.path.normpath(path))
+    return path
 
 
 def input_pictures(name: str) -> list[Path]:
     """The one file, or a folder's pictures, none of which may be a link that leads outside."""
     return [_permitted(file) for file in list_files(input_path(name))]
+
+
+def input_tree(name: str) -> Path:
+    """A file, or a folder that will be read with its subfolders, in which no link leads outside."""
+    path = input_path(name)
+    for item in path.rglob("*"):
+        _permitted(item)
+    return path
 
 
 def input_fingerprint(find: Callable[..., Iterable[Path]], *texts: str | None) -> str | float:

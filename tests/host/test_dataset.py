@@ -1,6 +1,7 @@
 """The dataset, Instant Paint and Gloss Meter nodes on a real server."""
 
 import json
+import sys
 
 import pytest
 from harness.client import PromptError, node
@@ -38,6 +39,15 @@ def test_a_broken_mesh_is_named_and_the_server_lives(server, inputs):
 def test_paths_stay_inside_the_hosts_folders(server, inputs, prompt):
     with pytest.raises(PromptError, match=r"(in|out)put folder"):
         server.run(prompt)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_link_among_the_meshes_does_not_lead_outside(server):
+    (server.base / "private.obj").write_text("v 0 0 0")
+    (server.base / "input" / "linked").mkdir()
+    (server.base / "input" / "linked" / "a.obj").symlink_to(server.base / "private.obj")
+    with pytest.raises(PromptError, match=r"a\.obj is outside"):
+        server.run(dataset("linked"))
 
 
 def test_the_meter_reads_the_gloss_that_a_mesh_was_painted_at(server, inputs):
