@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..imaging.backdrop import BACKGROUND_HELP, BACKGROUNDS, bounds, find_sewn, unlike
+from ..imaging.backdrop import BACKGROUND_HELP, BACKGROUNDS, find_sewn, unlike
 from ..imaging.design import DesignConfig, prepare_design
 from ..imaging.filters import length
 from ..imaging.geometry import Shape, pad, resize, scaled_shape, shrink
-from ..imaging.masks import Region, erode, fill_holes, opacity, pieces
+from ..imaging.masks import Region, bounds, erode, fill_holes, opacity, pieces
 from ..imaging.noise import denoise
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
@@ -106,11 +106,11 @@ def read_artwork(
     """Find the artwork of a raw design (with its `transparency`) or a prepared one (with its `foreground`)."""
     has_alpha = opacity(transparency, picture.shape) is not None  # such files are lossless
     picture, noise = (picture, 0.0) if has_alpha else denoise(picture)
-    alpha = _sewn(picture, transparency, foreground, config, noise)
-    artwork = _in_threads(picture, alpha, chart or load_chart(), config.colors, noise)
+    alpha, chart = _sewn(picture, transparency, foreground, config, noise), chart or load_chart()
+    artwork = _in_threads(picture, alpha, chart, config.colors, noise)
     if config.background == "auto" and not has_alpha and _needs_knocking_out(artwork, picture, alpha):
         alpha = _sewn(picture, transparency, foreground, replace(config, background="everywhere"), noise)
-        return _in_threads(picture, alpha, chart or load_chart(), config.colors, noise)
+        return _in_threads(picture, alpha, chart, config.colors, noise)
     return artwork
 
 
@@ -132,11 +132,11 @@ def _needs_knocking_out(artwork: Artwork, picture: Picture, alpha: Mask) -> bool
     """Whether an emblem in the backdrop's colour would vanish, since the threads are too few to give it its own."""
     if (backdrop := _backdrop(picture, alpha)) is None:
         return False
+    gaps = colour_gaps([backdrop], [thread.rgb for thread in artwork.threads])
+    if len(artwork.threads) > 1 and gaps.min() < POOR_MATCH:
+        return False
     emblem = (length(picture[::2, ::2] - backdrop / 255) < 0.1) & (alpha[::2, ::2] > 0.5)
-    has_thread = colour_gaps([backdrop], [thread.rgb for thread in artwork.threads]).min() < POOR_MATCH
-    return erode(emblem, 1).sum() > _LEAST_BARE * np.count_nonzero(alpha[::2, ::2]) and (
-        len(artwork.threads) == 1 or not has_thread
-    )
+    return erode(emblem, 1).sum() > _LEAST_BARE * np.count_nonzero(alpha[::2, ::2])
 
 
 def _in_threads(picture: Picture, alpha: Mask, chart: Sequence[Thread], most: int, noise: float) -> Artwork:

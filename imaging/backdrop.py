@@ -8,7 +8,7 @@ from ..support.libraries import cv2
 from .design import find_artwork, padding_colour
 from .filters import length
 from .geometry import describe, resize, same_aspect
-from .masks import Region, border, grow, opacity, pieces, touching
+from .masks import Region, border, bounds, depth_in, grow, opacity, pieces, touching
 from .types import Mask, Picture
 
 BACKGROUNDS = ("auto", "around", "everywhere", "none")
@@ -58,11 +58,6 @@ def without_backdrop(picture: Picture, background: str, noise: float, foreground
     return alpha
 
 
-def bounds(region: Region) -> tuple[slice, slice]:
-    left, top, width, height = cv2.boundingRect(region.astype(np.uint8))
-    return slice(top, top + height), slice(left, left + width)
-
-
 def unlike(picture: Picture, colour: ArrayLike) -> Mask:
     """0 where the picture has this colour and 1 away from it. A pixel on the edge counts as far as it has left it."""
     difference = length(picture - np.asarray(colour, np.float32))
@@ -79,16 +74,17 @@ def _counters(picture: Picture, artwork: Region, ink: Region) -> Region:
         window = np.s_[top : top + height, left : left + width]
         own = labels[window] == piece
         holes = cv2.findContours((own & ~ink[window]).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        plain = [hole for hole in holes if _is_plain(hole, area)]
+        if not (plain := [hole for hole in holes if _is_plain(hole, area)]):
+            continue
         is_one_of_several = int((stats[1:, 4] > area / 3).sum()) >= 3
-        if plain and _is_lettering(picture[window], own & ink[window], is_one_of_several):
+        if _is_lettering(picture[window], own & ink[window], is_one_of_several):
             cv2.drawContours(found, plain, -1, 1, cv2.FILLED, offset=(left, top))
     return found > 0
 
 
 def _is_lettering(picture: Picture, strokes: Region, is_one_of_several: bool) -> bool:
     """No broader than a bold letter. A piece that stands alone must also be drawn in one pen and one colour."""
-    depth = cv2.distanceTransform(np.pad(strokes, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    depth = depth_in(strokes, 3)
     boldness = depth.max() / max(strokes.shape)
     if is_one_of_several or not 0 < boldness < 0.2:
         return bool(is_one_of_several and boldness < 0.28)

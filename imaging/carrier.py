@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..support.libraries import cv2
 from .filters import blur, length
 from .geometry import stretch
 from .ground import DYED_CHROMA, STITCHED_GRAIN, Scene
-from .masks import Region, fill_holes
+from .masks import Region, depth_in, fill_holes
 
 
 def is_carrier(scene: Scene, found: Region, embroidery: Region, ground: Region) -> bool:
@@ -15,7 +14,7 @@ def is_carrier(scene: Scene, found: Region, embroidery: Region, ground: Region) 
     outer = fill_holes(found)
     if max(scene.detail.shape) < 400 or (ground | embroidery).sum() < 0.5 * outer.sum():
         return False
-    depth = blur(cv2.distanceTransform(np.pad(outer, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1], 2)
+    depth = blur(depth_in(outer), 2)
     rim = (depth > 2) & (depth < max(5, 0.07 * depth.max()))
     if not rim.any():
         return False

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..support.errors import SheenError
-from ..support.libraries import cv2
+from ..support.libraries import cv2, require
 from .geometry import Shape, describe, resize, same_aspect
 from .types import Mask, Picture
 
@@ -51,6 +51,28 @@ def near_white(picture: Picture) -> Region:
 def border(values: NDArray) -> NDArray:
     """The outermost pixels, in one row."""
     return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+
+
+def bounds(region: Region) -> tuple[slice, slice]:
+    """The smallest window that holds the region."""
+    left, top, width, height = cv2.boundingRect(region.astype(np.uint8))
+    return slice(top, top + height), slice(left, left + width)
+
+
+def distance_to(region: Region, kernel: int = 5) -> NDArray:
+    """A `kernel` of 3 is rougher."""
+    return cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, kernel)
+
+
+def depth_in(region: Region, kernel: int = 5) -> NDArray:
+    """The distance to the nearest pixel outside the region; beyond the frame is outside."""
+    return distance_to(~np.pad(region, 1), kernel)[1:-1, 1:-1]
+
+
+def linked_groups(first: NDArray, second: NDArray, count: int) -> NDArray:
+    """A number for each of `count` items, the same for those that the pairs of `first` and `second` join."""
+    links = require("scipy.sparse", "scipy").coo_matrix((np.ones(len(first)), (first, second)), (count, count))
+    return require("scipy.sparse.csgraph", "scipy").connected_components(links, directed=False)[1].astype(np.int64)
 
 
 def pieces(region: Region) -> tuple[NDArray, NDArray]:

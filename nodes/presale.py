@@ -1,8 +1,10 @@
 """The nodes that make a catalogue and count what customers chose from it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy_api.latest import io
@@ -15,6 +17,7 @@ from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
 from ..imaging.files import read_picture
 from ..imaging.masks import opacity
 from ..imaging.reference import prepare_reference
+from ..imaging.types import Mask, Picture
 from ..metrics.folders import PICTURE_SUFFIXES, lines
 from ..support.errors import SheenError
 from ..support.files import unused_stem
@@ -44,16 +47,20 @@ def _named_files(text: str, kind: str) -> list[tuple[str, Path]]:
     return found
 
 
-def _prepared(path: Path, prepare: Any, *config: Any) -> list[torch.Tensor]:
+def _prepared(path: Path, prepare: Callable[..., tuple[Picture, Mask]], *config: Any) -> list[torch.Tensor]:
     throw_exception_if_processing_interrupted()
     picture = read_picture(path)
     try:
-        prepared, foreground = prepare(*picture, *config)
+        prepared, shown = prepare(*picture, *config)
     except SheenError as error:
         raise SheenError(f"{path.name}: {error}") from error
-    # Without a mask, the preview itself tells an opaque design's backdrop from its ripples and its letters' holes.
-    is_opaque_design = prepare is prepare_design and opacity(picture[1], picture[0].shape) is None
-    return [to_tensor([prepared]), to_tensor([(1 - foreground) * (not is_opaque_design)])]
+    return [to_tensor([prepared]), to_tensor([1 - shown])]
+
+
+def _prepare_logo(picture: Picture, transparency: Mask | None, config: DesignConfig) -> tuple[Picture, Mask]:
+    """An opaque one stays opaque: the preview itself tells its backdrop from its ripples and its letters' holes."""
+    design, foreground = prepare_design(picture, transparency, config)
+    return design, np.ones_like(foreground) if opacity(transparency, picture.shape) is None else foreground
 
 
 class CataloguePairs(io.ComfyNode):
@@ -88,7 +95,7 @@ class CataloguePairs(io.ComfyNode):
     def execute(cls, references: str, designs: str, size: int = DesignConfig.size) -> io.NodeOutput:
         photos, logos = _named_files(references, "references"), _named_files(designs, "designs")
         check_pair_count(len(photos), len(logos))
-        drawn = [_prepared(path, prepare_design, DesignConfig(size)) for _, path in logos]
+        drawn = [_prepared(path, _prepare_logo, DesignConfig(size)) for _, path in logos]
         cut = [_prepared(path, prepare_reference) for _, path in photos]
         pairs = [(photo, logo, cloth, backdrop) for photo, cloth in cut for logo, backdrop in drawn]
         names = ("\n".join(name for name, _ in files) for files in (photos, logos))

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..imaging.color import to_linear
-from ..imaging.masks import Region, erode
+from ..imaging.masks import Region, distance_to, erode
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
-from ..support.libraries import cv2
 from .prompts import GLOSS_WORDS
 
 LEVEL_EDGES = (0.13, 0.46, 1.38, 3.3, 5.7, 7.15)
@@ -66,7 +65,7 @@ def label_series(luminances: Sequence[NDArray], mask: Mask) -> list[Gloss]:
 def _unclipped(luminance: NDArray, inside: Region, clipped: Region) -> NDArray:
     """Clipping hides the peaks that skewness measures. A highlight is taken to rise on as steeply as at its rim."""
     lit = float(np.percentile(luminance[inside & ~clipped], 90))
-    depth = cv2.distanceTransform(clipped.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    depth = distance_to(~clipped)
     flank = inside & ~clipped & (luminance > (1 + lit) / 2)
     slope = (1 - lit) / 2 * (clipped & (depth <= 1)).sum() / max(flank.sum(), 1)
     return np.where(clipped, np.minimum(1 + slope * depth, max(_BRIGHTEST_GLINT * lit, 1)), luminance)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..imaging.filters import blur, grey, spread, steepness
 from ..imaging.geometry import fit_long_side, pad
-from ..imaging.masks import erode
+from ..imaging.masks import bounds, erode
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from .condition import SKETCH, ConditionConfig, make_condition
@@ -128,10 +128,9 @@ def _marked(colours: NDArray, subject: Subject) -> NDArray:
 
 def _framed(drawing: Picture, silhouette: Mask, side: int) -> tuple[Picture, Mask]:
     """The object in the middle of a square, with room for its shadow."""
-    rows, columns = np.nonzero(silhouette >= 0.5)
-    if not len(rows):
+    if not (solid := silhouette >= 0.5).any():
         raise SheenError("The picture shows no shape. Give clip art, a silhouette or a closed outline.")
-    box, span = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1], round(stage.OBJECT_SPAN * side)
+    box, span = bounds(solid), round(stage.OBJECT_SPAN * side)
     picture, shape = fit_long_side(drawing[box], span), fit_long_side(silhouette[box], span)
     return pad(picture, (side, side)), pad(shape, (side, side), 0)
 

@@ -1,10 +1,8 @@
 """The shape that a drawing's lines enclose, although a hand leaves gaps in them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..imaging.masks import Region, fill_holes, grow, touching, without_specks
-from ..support.libraries import cv2
+from ..imaging.masks import Region, distance_to, fill_holes, grow, touching, without_specks
 
 _GAPS = (0.004, 0.01, 0.02, 0.04, 0.07)  # half-widths, as shares of the long side
 _NEW_ROOM = 0.3  # a bridge must add this share to the shape, or it would only web over a notch
@@ -15,7 +13,7 @@ def enclosed(marks: Region) -> Region:
     side = max(marks.shape)
     margin = round(_GAPS[-1] * side) + 2
     marks = np.pad(marks & without_specks(grow(marks, 2), (side / 50) ** 2), margin)
-    distance, shape = _distance_to(marks), fill_holes(marks)
+    distance, shape = distance_to(marks), fill_holes(marks)
     for gap in _GAPS:
         radius = max(gap * side, 1.5)
         outside = touching(distance > radius)
@@ -27,8 +25,4 @@ def enclosed(marks: Region) -> Region:
 
 def _rooms_filled(rooms: Region, outside: Region, radius: float) -> Region:
     """What a disc of `radius` cannot reach from outside, near the rooms that it cannot enter."""
-    return (_distance_to(outside) > radius) & (_distance_to(rooms) <= 2 * radius)
-
-
-def _distance_to(region: Region) -> NDArray:
-    return cv2.distanceTransform((~region).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    return (distance_to(outside) > radius) & (distance_to(rooms) <= 2 * radius)

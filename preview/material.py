@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from ..analogy import SynthesisConfig, synthesize
 from ..imaging.filters import blur
 from ..imaging.geometry import pad
-from ..imaging.masks import Region, erode, grow
+from ..imaging.masks import Region, depth_in, erode, grow
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
-from .geometry import depth_in
 from .lattice import crosses, needle_holes, square_grid, strongest_waves, wave_guide
 from .sheets import beaded, long_and_short, sequined, smoothed, standard
 from .swatch import Swatch, find_swatches

@@ -7,9 +7,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from ..imaging.masks import Region, pieces, touching
+from ..imaging.masks import Region, depth_in, distance_to, pieces, touching
 from ..support.libraries import cv2, ndimage
-from .geometry import depth_in, distance_to
 from .material import Material
 
 # In threads.

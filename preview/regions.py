@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from ..imaging.color import rgb_to_lab
 from ..imaging.filters import blur, length, steepness
-from ..imaging.masks import Region
+from ..imaging.masks import Region, linked_groups
 from ..imaging.palette import find_palette, nearest
 from ..imaging.types import Picture
-from ..support.libraries import cv2, require
+from ..support.libraries import cv2
 
 _PALETTE_SIDE = 400
 _SOFT_EDGE = 3.0  # a border with a smaller step in Lab is part of a gradient
@@ -81,7 +81,7 @@ def _merged(labels: NDArray, lab: NDArray, zones: NDArray, least_area: float) ->
         pairs, steps, sizes = pairs[:, apart], steps[apart], np.bincount(groups, areas)
         own, other, step = _closest_neighbours(groups[pairs], steps, len(sizes))
         if (joins := (step < _SOFT_EDGE) | (sizes[own] < least_area)).any():
-            groups = _connected(own[joins], other[joins], len(sizes))[groups]
+            groups = linked_groups(own[joins], other[joins], len(sizes))[groups]
         elif len(own) > _MOST_REGIONS:
             least_area *= 1.5
         else:
@@ -95,8 +95,3 @@ def _closest_neighbours(pairs: NDArray, steps: NDArray, count: int) -> tuple[NDA
     order = np.lexsort((step + 8 / lengths, own))  # a short border is weak evidence
     closest = order[np.unique(own[order], return_index=True)[1]]
     return own[closest], other[closest], step[closest]
-
-
-def _connected(first: NDArray, second: NDArray, count: int) -> NDArray:
-    links = require("scipy.sparse", "scipy").coo_matrix((np.ones(len(first)), (first, second)), (count, count))
-    return require("scipy.sparse.csgraph", "scipy").connected_components(links, directed=False)[1].astype(np.int64)

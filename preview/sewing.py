@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ..imaging.filters import blur
 from ..imaging.geometry import Shape, resize
-from ..imaging.masks import erode
+from ..imaging.masks import depth_in, distance_to, erode
 from ..imaging.types import Mask, Picture
 from ..support.libraries import cv2
-from .geometry import at, depth_in, distance_to
+from .geometry import at
 from .plan import Part
 from .sheets import LIGHT
 from .threads import Threads, fill_threads, satin_threads

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from ..imaging.color import rgb_to_lab
 from ..imaging.filters import blur, grey, length, median
 from ..imaging.geometry import resize, shrink, stretch
-from ..imaging.masks import Region, erode, grow, pieces, without_specks
+from ..imaging.masks import Region, bounds, depth_in, erode, grow, pieces, without_specks
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
-from ..support.libraries import cv2
 
 _MAP_SIDE = 400
 _DETAIL_SIDE = 1600
@@ -75,7 +74,7 @@ def _area_of(colours: NDArray, colour: NDArray, inside: Region) -> Region:
 def _scored(area: Region, contrast: Mask, mottle: Mask, lightness: float) -> list[tuple[float, Region]]:
     """Its best pieces. Pale thread shows its shape best; dark thread is mostly the camera's noise."""
     labels, sizes = pieces(area)
-    depth = cv2.distanceTransform(np.pad(area, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    depth = depth_in(area, 3)
     scored = []
     for number in np.argsort(-sizes)[: min(_MOST_SWATCHES, len(sizes) - 1)]:
         piece = labels == number
@@ -88,6 +87,5 @@ def _scored(area: Region, contrast: Mask, mottle: Mask, lightness: float) -> lis
 
 def _crop(tone: Mask, area: Region) -> Swatch:
     usable = stretch(area.astype(np.float32), tone.shape) > 0.5
-    left, top, width, height = cv2.boundingRect(usable.astype(np.uint8))
-    window = slice(top, top + height), slice(left, left + width)
+    window = bounds(usable)
     return Swatch(tone[window], usable[window])

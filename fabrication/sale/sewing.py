@@ -7,7 +7,7 @@ from ...imaging.color import from_linear, to_linear
 from ...imaging.design import find_artwork
 from ...imaging.filters import blur, spread
 from ...imaging.geometry import describe, resize, same_aspect, shrink
-from ...imaging.masks import composite, erode, without_specks
+from ...imaging.masks import bounds, composite, erode, without_specks
 from ...imaging.types import Mask, Picture
 from ...support.errors import SheenError
 from ...support.libraries import cv2
@@ -26,8 +26,7 @@ def find_cut(embroidery: Picture, foreground: Mask | None) -> tuple[Mask, tuple[
     artwork = without_specks(alpha > 0.5, (alpha > 0.5).sum() / 10_000)
     if not artwork.any():
         raise SheenError("There is no embroidery in the picture. A foreground mask must be 1 on the embroidery.")
-    left, top, width, height = cv2.boundingRect(artwork.astype(np.uint8))
-    return alpha, (slice(top, top + height), slice(left, left + width))
+    return alpha, bounds(artwork)
 
 
 def cut_out(embroidery: Picture, foreground: Mask | None) -> NDArray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...support.libraries import require
+from ...imaging.masks import linked_groups
 from ..shapes import Area, shapely
 
 HAIRLINE_MM = 0.6
@@ -22,9 +22,7 @@ def fine_strokes(strokes: list[Area]) -> set[Area]:
     first, second = shapely.STRtree(outlines).query(outlines, "dwithin", _SPACE * sizes)
     alike = _ratio(pens, first, second) < _SAME_PEN
     alike &= _ratio(sizes, first, second) < 4
-    sparse = require("scipy.sparse", "scipy")
-    links = sparse.coo_matrix((np.ones(alike.sum()), (first[alike], second[alike])), (len(strokes),) * 2)
-    lines = require("scipy.sparse.csgraph", "scipy").connected_components(links, directed=False)[1]
+    lines = linked_groups(first[alike], second[alike], len(strokes))
     line_pens = np.bincount(lines, pens * sizes) / np.bincount(lines, sizes)
     return {stroke for stroke, pen in zip(strokes, line_pens[lines], strict=True) if pen < HAIRLINE_MM}
 

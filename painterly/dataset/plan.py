@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
@@ -104,8 +105,8 @@ def file_label(name: str) -> str:
 
 def find_models(folder: Path, test_meshes: int = 0) -> list[Model]:
     paths = {path: path.relative_to(folder) for path in visible_files(folder, FORMATS)}
-    names = [path.name for path in paths]
-    if repeated := next((path for path in paths if names.count(path.name) > 1), None):
+    names = Counter(path.name for path in paths)
+    if repeated := next((path for path in paths if names[path.name] > 1), None):
         raise SheenError(f"{folder} has several meshes named {repeated.name}. The name is the subject of the captions.")
     free = [path for path, name in paths.items() if TEST not in name.as_posix().lower().split("/")]
     if test_meshes and not 0 < test_meshes < len(free):
