@@ -20,12 +20,11 @@ harness.use_host(cpu=not torch.cuda.is_available())
 import comfy.model_management
 from comfy_extras.nodes_train import TrainLoraNode
 from harness import tiny_models
+from harness.stand_in import random_pair
 from sheen.backends.comfy.sdxl import ComfyBackend
 from sheen.lora_train.config import TrainConfig
-from sheen.lora_train.pairs import EncodedPair
 from sheen.lora_train.trainer import Trainer
 from sheen.sdxl.blocks import ALL_BLOCKS
-from sheen.sdxl.memory import MemoryPlan
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 
@@ -45,11 +44,11 @@ def seconds_per_step(train):
 
 def sheen(latent, options):
     backend = ComfyBackend(*tiny_models.checkpoint(full_size=True))
-    prompt, latent = backend.encode_prompt("a patch"), latent.to(backend.unet.device)
+    pair = random_pair(backend, latent.shape[-1], "a patch")
     trainer = Trainer(backend, TrainConfig(rank=options.rank, method="db-lora"), ALL_BLOCKS)
-    memory = MemoryPlan(backend, latent[0, 0].numel())
-    for step in range(1 + options.steps):
-        trainer.iterate(memory, step, [EncodedPair(latent, latent, prompt, prompt)])
+    with trainer.workspace(pair) as workspace:
+        for step in range(1 + options.steps):
+            trainer.iterate(workspace, step, [pair])
 
 
 def host(latent, options, **settings):

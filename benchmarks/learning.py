@@ -1,6 +1,6 @@
 """Does the method learn a style? A small SDXL-shaped model is shown one purple kite in a texture new to it.
 
-The product's trainer then runs with the paper's counts. On other shapes and colours we measure the texture gained
+The product's trainer then runs with its usual counts. On other shapes and colours we measure the texture gained
 and the purple leaked. This is a small model: it shows that the method works as written, not how SDXL's pictures look.
 """
 
@@ -19,15 +19,17 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
 from sheen.imaging.files import write_picture
-from sheen.lora_train.adapter import Adapter, kohya_name
+from sheen.lora_train.adapter import Adapter
 from sheen.lora_train.config import TrainConfig
-from sheen.lora_train.generation import generate
+from sheen.lora_train.generation import Sampling, generate
+from sheen.lora_train.keys import kohya_name
 from sheen.lora_train.pairs import make_pair
 from sheen.lora_train.presets import styled_prompt
+from sheen.lora_train.similarity import block_similarity, least_similar
 from sheen.lora_train.store import Store
 from sheen.lora_train.training import Training
 from sheen.plots.sheet import Cell, draw_sheet
-from sheen.sdxl.backend import PRECISIONS
+from sheen.sdxl.blocks import ALL_BLOCKS, format_blocks
 from sheen.support.progress import Progress
 from toy import model, world
 
@@ -44,13 +46,17 @@ SUBJECTS = [
     "green car",
 ]
 # Blocks 2, 3, 7 and 8 are SDXL's; this model's come from the analysis. Its narrow layers need a higher rate.
-FULL = TrainConfig(f"{COLOUR} {SHAPE}", "auto", resolution=world.PIXELS, learning_rate=3e-4, precision="bf16")
+FULL = TrainConfig(f"{COLOUR} {SHAPE}", resolution=world.PIXELS, learning_rate=3e-4)
 METHODS = {
-    "DB-LoRA": replace(FULL, method="db-lora"),
-    "stage 1 only": replace(FULL, stage2_steps=0),
-    "full method": FULL,
-    "literal, in fp32": replace(FULL, schedule="paper", precision="fp32"),
+    "DB-LoRA": {"method": "db-lora"},
+    "stage 1 only": {"stage2_steps": 0},
+    "fast": {},
+    "exact": {"schedule": "exact"},
+    "fast, ten ranked": {"candidates": 10},
+    "paper": {"schedule": "paper"},
 }
+SHORTCUTS = {"fast": "exact", "fast, ten ranked": "paper"}
+"""Each of these differs from its twin only by the fast schedule's shortcuts, and starts from the same stage 1."""
 
 
 def shape_mask(latent):
@@ -90,29 +96,50 @@ def scores(latents, without_lora, reference):
 
 def paint(backend, trained, seed):
     """The subjects in the learned style, from the file's own tensors."""
-    adapter = Adapter(backend.unet, FULL.rank, 0)
+    adapter = Adapter(backend.unet, ALL_BLOCKS, FULL.rank, 0)
     for name, down, up in adapter.matrices():
         if trained and f"{kohya_name(name)}.alpha" in trained.style:
             down.copy_(trained.style[f"{kohya_name(name)}.lora_down.weight"])
             up.copy_(trained.style[f"{kohya_name(name)}.lora_up.weight"])
-    config = replace(FULL, training_seed=1000 + seed)
-    return generate(backend, adapter.weights(), [styled_prompt(subject) for subject in SUBJECTS], config, Progress())
+    adapter.refresh(changed=True)
+    sampling = Sampling(world.PIXELS, FULL.sampling_steps)
+    return [
+        generate(backend, adapter.stacks, styled_prompt(subject), sampling, 100 * seed + index, Progress())[0]
+        for index, subject in enumerate(SUBJECTS)
+    ]
 
 
-def run_seed(backends, seed, methods, folder):
+def run_seed(backend, painter, common, methods, folder):
     """The reference pair and, by method, the scores and the pictures' latents."""
+    seed = common.training_seed
     reference = world.draw(SHAPE, COLOUR, world.UNSEEN, random.Random(seed))
-    without_lora = paint(backends["fp32"], None, seed)
+    pair = make_pair(world.decode(reference), None, common.description, common)
+    blocks, without_shortcuts = (
+        least_similar(block_similarity(backend, [pair], replace(common, schedule=name), Progress()), common.block_count)
+        for name in ("fast", "exact")
+    )
+    print(f"seed {seed}: blocks {blocks}; by the exact analysis {without_shortcuts}", file=sys.stderr)
+    without_lora = paint(painter, None, seed)
     results = {"no LoRA": (scores(without_lora, without_lora, reference), without_lora)}
-    for name, config in methods.items():
-        config, store = replace(config, training_seed=seed), Store(folder, folder)
-        pair = make_pair(world.decode(reference), None, config.description, config)
-        training = Training(backends[config.precision], [pair], config, store, Progress())
-        trained = training.run() if config.stage2_steps else training.stage1()  # stage 1 stays for the full method
-        latents = paint(backends["fp32"], trained, seed)
+    for name in methods:
+        config = replace(common, blocks=format_blocks(blocks), **METHODS[name])
+        latents = paint(painter, Training(backend, [pair], config, Store(folder, folder), Progress()).run(), seed)
         results[name] = scores(latents, without_lora, reference), latents
-        print(f"seed {seed}, {name}, blocks {trained.style_blocks}: {results[name][0]}", file=sys.stderr, flush=True)
+        print(f"seed {seed}, {name}: {results[name][0]}", file=sys.stderr, flush=True)
     return pair, results
+
+
+def print_table(table):
+    """Means and standard deviations over the seeds, then the shortcuts' mean effect and its standard error."""
+    values = {name: torch.tensor([list(scored.values()) for scored in seeds]) for name, seeds in table.items()}
+    rows = {name: (by_seed.mean(0), by_seed.std(0)) for name, by_seed in values.items()}
+    for name, twin in SHORTCUTS.items():
+        if {name, twin} <= values.keys():
+            effect = values[name] - values[twin]
+            rows[f"{name} − {twin}"] = effect.mean(0), effect.std(0) / len(effect) ** 0.5
+    print(f"{'':26}" + "".join(f"{column:>18}" for column in table["no LoRA"][0]))
+    for name, columns in rows.items():
+        print(f"{name:26}" + "".join(f"{mean:10.3f} ± {spread:.3f}" for mean, spread in zip(*columns, strict=True)))
 
 
 def contact_sheet(pair, results):
@@ -132,25 +159,23 @@ def contact_sheet(pair, results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--description", default=FULL.description)
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "sheen", help="For the pretrained model")
     parser.add_argument("--sheet", type=Path, default=Path("sheen-output/learning.png"), help="Seed 0's pictures")
     options = parser.parse_args()
-    backends = {name: model.ToyBackend(model.pretrained(options.cache), PRECISIONS[name]) for name in ("bf16", "fp32")}
-    methods = {name: replace(METHODS[name], description=options.description) for name in options.methods}
+    backend, painter = (model.ToyBackend(model.pretrained(options.cache), d) for d in (model.DTYPE, torch.float32))
     table = {}
-    for seed in range(options.seeds):
+    for seed in range(options.first_seed, options.first_seed + options.seeds):
+        common = replace(FULL, description=options.description, training_seed=seed)
         with tempfile.TemporaryDirectory() as folder:
-            pair, results = run_seed(backends, seed, methods, Path(folder))
+            pair, results = run_seed(backend, painter, common, options.methods, Path(folder))
         if seed == 0:
             write_picture(options.sheet, contact_sheet(pair, results))
         for name, (scored, _) in results.items():
             table.setdefault(name, []).append(scored)
-    print(f"{'':20}" + "".join(f"{column:>18}" for column in scored))
-    for name, seeds in table.items():
-        columns = torch.tensor([list(scored.values()) for scored in seeds]).T
-        print(f"{name:20}" + "".join(f"{column.mean():11.2f} ± {column.std():.2f}" for column in columns))
+    print_table(table)
     print(json.dumps(table))
 
 

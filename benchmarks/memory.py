@@ -1,91 +1,79 @@
-"""Peak device memory of the training at 1024 px in fp16, estimated by counting live tensors. Needs no GPU.
+"""What the training asks of a GPU at 1024 px in fp16: peak memory, and operations in an iteration. Needs no GPU.
 
-The real trainer runs on tensors that have shapes but no data. The count leaves out what a GPU adds: its context,
-the kernels' workspaces and the allocator's fragmentation.
+The real trainer runs on tensors that have shapes but no data. The count of live tensors leaves out what a GPU adds:
+its context, the kernels' workspaces and the allocator's fragmentation.
 """
 
 import argparse
 import sys
-import weakref
+from functools import partial
 from pathlib import Path
 
 import torch
-from torch._subclasses import FakeTensorMode
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
-from contenders import RandomBackend, Sheen
-from harness import tiny_diffusers
-from sheen.lora_train.generation import generate
+from harness.stand_in import dry_run, random_pair
+from sheen.lora_train.config import SCHEDULES, TrainConfig
+from sheen.lora_train.generation import Sampling, generate
 from sheen.lora_train.similarity import Probe
-from sheen.lora_train.tasks import SUBJECTS
+from sheen.lora_train.trainer import BANK_DRAWS, Trainer
 from sheen.sdxl.blocks import EMBROIDERY_BLOCKS
-from sheen.sdxl.schedule import Schedule
+from sheen.sdxl.workspace import Workspace
 from sheen.support.progress import Progress
 
-SET_ASIDE = 1e9
-"""For the GPU's context and the host's own reserve."""
+
+def stage(trainer, references, generated, tally):
+    """Returns the operations of an iteration that has met its pairs, and in stage 2 its draws, before."""
+    with trainer.workspace(references[0]) as workspace:
+        for step in (*range(max(1, len(generated))), 0):
+            tally.operations.clear()
+            trainer.iterate(workspace, step, references, generated)
+    return tally.operations.total()
 
 
-class LiveBytes(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.live = self.peak = 0
-        self._seen = weakref.WeakSet()
-
-    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
-        if function is torch.ops.aten._local_scalar_dense.default:
-            return True if args[0].dtype == torch.bool else 1.0  # there is no data to read
-        result = function(*args, **(kwargs or {}))
-        for storage in (leaf.untyped_storage() for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor)):
-            if storage not in self._seen:
-                self._seen.add(storage)
-                self._add(storage.nbytes())
-                weakref.finalize(storage, self._add, -storage.nbytes())
-        return result
-
-    def _add(self, size):
-        self.live += size
-        self.peak = max(self.peak, self.live)
+def ranking(backend, side):
+    with Workspace(backend, side * side) as workspace:
+        probe = Probe(workspace, backend.encode_prompt(""), EMBROIDERY_BLOCKS, id)
+        probe.predict(torch.empty(4, 4, side, side), 500, compare=True)
 
 
-def peaks(card_bytes, resolution):
-    with torch.device("meta"):
-        model = torch.nn.Module.to(tiny_diffusers.unet(**tiny_diffusers.FULL_SIZE), torch.float16)
-    with FakeTensorMode(), LiveBytes() as count:
-        for module in model.modules():
-            for name, weight in module.named_parameters(recurse=False):
-                module._parameters[name] = torch.empty(weight.shape, dtype=weight.dtype)
-        backend = RandomBackend(model, torch.device("cpu"))
-        backend.schedule = Schedule([0.5] * 1000)
-        backend.make_room = lambda wanted: card_bytes - SET_ASIDE - count.live
-        job, found = Sheen(backend, resolution, "fast"), {}
-        prompt, lora = backend.encode_prompt(""), job.trainer.adapter.weights(EMBROIDERY_BLOCKS)
-        parts = {
-            "stage 1": job.stage1,
-            "generation": lambda: generate(backend, lora, SUBJECTS, job.one_sampling_step, Progress()),
-            "ranking": lambda: Probe(backend, job.memory(), prompt, EMBROIDERY_BLOCKS, id).predict(
-                job.latent(11), 500, compare=True
-            ),
-            "stage 2": job.stage2,
-        }
-        for name, part in parts.items():
-            count.peak = 0
-            part()
-            found[name] = count.peak / 1e9
+def measure(card_bytes, config):
+    """By part of the job: the peak in bytes, and the operations if it has iterations."""
+    side, found = config.resolution // 8, {}
+    with dry_run(card_bytes) as (backend, tally):
+        trainer = Trainer(backend, config, EMBROIDERY_BLOCKS)
+        reference, *generated = (random_pair(backend, side, subject) for subject in "abcd")
+
+        def generation():
+            generate(backend, trainer.adapter.stacks, "a", Sampling(config.resolution, 1), 0, Progress())
+
+        def second():
+            _rest_of_the_bank = torch.empty(BANK_DRAWS - len(generated), 4, 4, side, side)
+            return stage(trainer, [reference], generated, tally)
+
+        first = partial(stage, trainer, [reference], [], tally)
+        parts = {"stage 1": first, "generation": generation, "ranking": partial(ranking, backend, side)}
+        for name, part in (parts | {"stage 2": second}).items():
+            tally.peak = 0
+            operations = part()
+            found[name] = tally.peak, operations
     return found
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cards", type=float, nargs="+", default=[10, 12, 24], help="Their memory in GB")
+    parser.add_argument("--cards", type=float, nargs="+", default=[8, 12, 16, 24], help="Their memory in GB")
     parser.add_argument("--resolution", type=int, default=1024)
+    parser.add_argument("--schedule", choices=SCHEDULES, default=TrainConfig.schedule)
     options = parser.parse_args()
     for card in options.cards:
-        found = peaks(card * 1e9, options.resolution)
-        print(f"{card:g} GB card:", ", ".join(f"{part} {peak:.1f} GB" for part, peak in found.items()), flush=True)
+        found = measure(card * 1e9, TrainConfig(resolution=options.resolution, schedule=options.schedule))
+        parts = [
+            f"{part} {peak / 1e9:.2f} GB" + (f" in {operations:,} operations" if operations else "")
+            for part, (peak, operations) in found.items()
+        ]
+        print(f"{card:g} GB card:", ", ".join(parts), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""The whole EmoLoRA job on the full-size UNet with random weights: Sheen against a plain diffusers + peft loop.
+"""The whole EmoLoRA job on the full-size UNet with random weights: Sheen against the authors' released trainer.
 
-Each part is timed briefly, the contenders taking turns, and weighted by the paper's counts. The first run of a part
-is its warm-up and counts once. VAE and text encoders are left out of every contender's time.
+Each unit of work is timed, the contenders taking turns, and weighted by the recipe's counts. The first run of a unit
+is its warm-up and counts once. The text encoders and the making of designs are left out on both sides.
 """
 
 import argparse
@@ -9,81 +9,90 @@ import json
 import statistics
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import torch
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
-from contenders import Plain, Sheen, full_size_models, hardware
+from contenders import Released, Sheen, Vae, full_size_models, hardware, whole_job
+from cuda_graph import GraphTrainer
 from sheen.backends.diffusers import default_device
+from sheen.sdxl.backend import PRECISIONS, choose_dtype
 
-PARTS = ("analysis", "stage 1", "complementary data", "stage 2")
+PARTS = ("stage 1", "complementary pictures", "stage 2")
+BASELINE = "released trainer"
 
 
-def timed(work, device):
-    def now():
-        if device.type != "cpu":
-            torch.accelerator.synchronize()
-        return time.perf_counter()
+def now(device):
+    if device.type != "cpu":
+        torch.accelerator.synchronize()
+    return time.perf_counter()
 
-    start = now()
-    work()
-    return now() - start
+
+def time_unit(unit, repeats, device):
+    """Seconds for the work once it is warm, for entering its context, and for the rest of warming up."""
+    marks = [now(device)]
+    with unit.ready() as work:
+        marks.append(now(device))
+        for _ in range(1 + repeats):
+            work()
+            marks.append(now(device))
+    setup, first, *rest = (end - start for start, end in pairwise(marks))
+    steady = statistics.median(rest)
+    return steady, setup, max(0.0, first - steady)
 
 
 def measure(contenders, repeats, device):
     """Seconds by contender and part."""
     units = {name: contender.units() for name, contender in contenders.items()}
-    samples = {(name, unit): [] for name in units for unit in units[name]}
-    for round_ in range(1 + repeats):
-        for name, unit in sorted(samples, key=lambda key: key[1]):
-            samples[name, unit].append(timed(units[name][unit].run, device))
-            print(f"round {round_}: {unit}, {name}: {samples[name, unit][-1]:.2f} s", file=sys.stderr, flush=True)
-    seconds = {name: dict.fromkeys(PARTS, 0.0) for name in units}
-    for (name, unit), (first, *rest) in samples.items():
-        steady = statistics.median(rest)
-        for part, count in units[name][unit].counts.items():
-            seconds[name][part] += count * steady
-        seconds[name][part] += max(0.0, first - steady)
+    seconds, shared = {name: dict.fromkeys(PARTS, 0.0) for name in units}, {}
+    for kind in units[BASELINE]:
+        for name in units:
+            unit = units[name][kind]
+            steady, setup, warm_up = timing = shared.get(kind) or time_unit(unit, repeats, device)
+            if kind.startswith("VAE"):
+                shared[kind] = timing
+            print(f"{kind}, {name}: {steady:.3f} s", file=sys.stderr, flush=True)
+            for part, count in unit.counts.items():
+                seconds[name][part] += count * steady + unit.setups.get(part, 0) * (setup + warm_up)
+            if not unit.setups:
+                seconds[name][part] += warm_up
     return seconds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--resolution", type=int, help="Default: 1024 on a GPU, 512 on a CPU")
-    parser.add_argument("--repeats", type=int, default=1, help="Timed rounds after the warm-up")
-    parser.add_argument("--precision", choices=("bf16", "fp16"), default="bf16")
+    parser.add_argument("--repeats", type=int, default=1, help="Timed runs of each unit after its warm-up")
+    parser.add_argument("--precision", choices=PRECISIONS, help="Default: fp16; on a CPU, bf16 if it has it or fp32")
     parser.add_argument("--quick", action="store_true", help="Only the baseline and Sheen's default")
     parser.add_argument("--json", action="store_true", help="End with one JSON line")
     options = parser.parse_args()
     device = default_device()
     resolution = options.resolution or (512 if device.type == "cpu" else 1024)
-    literal, backend = full_size_models(device, options.precision)
-    contenders = {
-        "baseline": Plain(literal, resolution, checkpointing=True),
-        "sheen": Sheen(backend, resolution, "fast"),
-    }
+    dtype = choose_dtype(options.precision or "auto", device, torch.float16)
+    (literal, backend), vae = full_size_models(device, dtype), Vae(resolution, device, dtype)
+    contenders = {BASELINE: Released(literal, vae), "sheen": Sheen(backend, vae, resolution)}
     if not options.quick:
-        contenders["baseline without checkpointing"] = Plain(literal, resolution, checkpointing=False)
-        contenders["sheen, paper schedule"] = Sheen(backend, resolution, "paper")
+        contenders["sheen, exact schedule"] = Sheen(backend, vae, resolution, "exact")
+    if device.type == "cuda":
+        contenders["sheen, CUDA graphs"] = Sheen(backend, vae, resolution, trainer=GraphTrainer)
     seconds = measure(contenders, options.repeats, device)
-    # Passes without gradients do not depend on checkpointing, so they are timed once.
-    for parts in seconds.values():
-        parts |= {part: seconds["baseline"][part] for part in PARTS if not parts[part]}
-    totals = {name: sum(parts.values()) for name, parts in seconds.items()}
-    print(f"\n{hardware(device)}, {resolution} px, {options.precision}; seconds")
-    print(f"{'':32}" + "".join(f"{part:>20}" for part in (*PARTS, "whole job", "speed-up")))
-    for name, parts in seconds.items():
-        cells = [f"{value:20.0f}" for value in (*parts.values(), totals[name])]
-        print(f"{name:32}{''.join(cells)}{totals['baseline'] / totals[name]:19.2f}×")
-    result = {"speedup": totals["baseline"] / totals["sheen"], "resolution": resolution, "seconds": seconds}
+    whole = {name: parts | {"whole job": sum(parts.values())} for name, parts in seconds.items()}
+    ratios = {name: {part: whole[BASELINE][part] / took for part, took in whole[name].items()} for name in whole}
+    print(f"\n{hardware(device)}, {resolution} px, {dtype}; seconds, and times as fast as the {BASELINE}")
+    print(f"{'':24}" + "".join(f"{part:>24}" for part in whole[BASELINE]))
+    for name, parts in whole.items():
+        print(f"{name:24}" + "".join(f"{took:16.0f} {ratios[name][part]:6.2f}×" for part, took in parts.items()))
+    result = {"speedup": ratios["sheen"]["whole job"], "baseline": BASELINE, "speedups": ratios, "seconds": seconds}
     if device.type == "cuda":
         del literal, contenders
-        result["whole_job"] = Sheen(backend, resolution, "fast").whole_job()
+        result["whole_job"] = whole_job(backend, resolution)
         print("Sheen's whole job, run once:", result["whole_job"])
     if options.json:
-        print(json.dumps(result | {"hardware": hardware(device)}))
+        print(json.dumps(result | {"resolution": resolution, "precision": str(dtype), "hardware": hardware(device)}))
 
 
 if __name__ == "__main__":

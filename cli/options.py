@@ -1,9 +1,12 @@
 """What the commands share."""
 
 import argparse
+import signal
 import sys
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -29,18 +32,40 @@ def read_config(config: type[Config], options: argparse.Namespace) -> Config:
     return settings.read_config(config, vars(options))
 
 
-def terminal_progress() -> Progress:
+def terminal_progress(interrupted: Callable[[], bool] = lambda: False) -> Progress:
     """One line that rewrites itself on a terminal; a line every ten seconds in a log."""
     live = sys.stderr.isatty()
     last = -float("inf")
 
     def report(status: Status) -> None:
         nonlocal last
+        if interrupted():
+            raise KeyboardInterrupt
         finished = status.fraction >= 1
-        if finished or time.monotonic() - last >= (0.2 if live else 10):
+        if status.is_notice:
+            print(f"{status}.", file=sys.stderr)
+        elif finished or time.monotonic() - last >= (0.2 if live else 10):
             last = time.monotonic()
             print(
                 f"{status.fraction:4.0%} {status!s:<64}", end="\r" if live and not finished else "\n", file=sys.stderr
             )
 
     return Progress(report)
+
+
+@contextmanager
+def patient_progress() -> Iterator[Progress]:
+    """Ctrl+C stops the job when it next reports, where it can save its state. A second one stops it at once."""
+    asked = threading.Event()
+
+    def ask(*_: object) -> None:
+        asked.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        print("\nStopping after this step. Press Ctrl+C again to stop at once.", file=sys.stderr)
+
+    with ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, ask))
+        yield terminal_progress(asked.is_set)
+    if asked.is_set():
+        raise KeyboardInterrupt

@@ -18,7 +18,7 @@ from ..lora_train.pairs import Pair, make_pair
 from ..lora_train.store import DEFAULT_NAME, Store, TrainedLora
 from ..lora_train.training import Training
 from ..support.files import check_writable
-from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
+from .options import OUTPUT_FOLDER, Commands, add_config, patient_progress, read_config
 
 CHECKPOINT_HELP = "SDXL as a .safetensors file, a diffusers folder or a Hugging Face name."
 LORA_FOLDER = OUTPUT_FOLDER / "loras"
@@ -52,8 +52,9 @@ class TrainingJob:
 
     def run(self, pipeline: Any, device: torch.device) -> TrainedLora:
         backend = DiffusersBackend(pipeline, device)
-        training = Training(backend, self._references, self.config, self._store, terminal_progress())
-        trained = training.run()
+        with patient_progress() as progress:
+            training = Training(backend, self._references, self.config, self._store, progress)
+            trained = training.run()
         if not trained.reused:
             path = trained.style_path
             write_picture(path.with_suffix(".losses.png"), reports.loss_plot(trained))

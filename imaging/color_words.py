@@ -1,6 +1,7 @@
 """A picture's main colours in the everyday words of a caption."""
 
 import colorsys
+import re
 from bisect import bisect
 from collections import Counter
 
@@ -10,6 +11,15 @@ _HUE_ENDS = (15, 42, 66, 170, 255, 300, 345)
 _HUE_WORDS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "red")
 _LEAST_SHARE = 0.1
 _MOST_WORDS = 3
+# White is the backdrop's. Words such as olive and rose are left out, as they may name the subject.
+_COLOR_WORD = re.compile(
+    rf"\b({'|'.join(_HUE_WORDS)}|black|gr[ae]y|brown|silver|gold(en)?|violet|teal|turquoise|navy|beige|maroon|crimson)\b",
+    re.IGNORECASE,
+)
+
+
+def names_a_color(text: str) -> bool:
+    return bool(_COLOR_WORD.search(text))
 
 
 def color_words(picture: Picture) -> list[str]:

@@ -1,55 +1,57 @@
 """Sampling, for the complementary pictures."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from ..sdxl.backend import Backend
-from ..sdxl.conditioning import LATENT_SCALE, Conditioning, Prompt
-from ..sdxl.memory import MemoryPlan
+from ..sdxl.conditioning import LATENT_SCALE, Prompt
+from ..sdxl.lora import Stack
 from ..sdxl.sampling import denoise
 from ..sdxl.schedule import Schedule
-from ..sdxl.transformer import BlockLora
+from ..sdxl.workspace import Workspace
 from ..support.progress import Progress
-from .config import TrainConfig
-from .presets import DEFAULT_PRESET, NEGATIVE_PROMPT, PRESETS
+from .presets import COMPLEMENTARY_NEGATIVE, DEFAULT_PRESET, PRESETS
 
 
-def sampled_timesteps(schedule: Schedule, config: TrainConfig, highest: int | None = None) -> list[int]:
-    return [t for t in schedule.timesteps(config.sampling_steps) if highest is None or t <= highest]
+@dataclass(frozen=True)
+class Sampling:
+    resolution: int
+    steps: int
+    guidance: float = PRESETS[DEFAULT_PRESET].guidance
+    negative: str | None = COMPLEMENTARY_NEGATIVE
+    """None is zeroed conditioning, as in diffusers."""
+    highest_timestep: int | None = None
+
+    def timesteps(self, schedule: Schedule) -> list[int]:
+        highest = self.highest_timestep
+        return [t for t in schedule.timesteps(self.steps) if highest is None or t <= highest]
 
 
 def generate(
     backend: Backend,
-    lora: Mapping[int, BlockLora] | None,
-    texts: Sequence[str],
-    config: TrainConfig,
+    lora: Sequence[Stack],
+    text: str,
+    sampling: Sampling,
+    seed: int,
     progress: Progress,
     start: Tensor | None = None,
 ) -> Tensor:
-    """One latent for each text, with the authors' guidance and negative prompt.
+    """One latent, from pure noise or from the `start` latent noised to the first timestep."""
+    prompt = backend.encode_prompt(text)
+    nothing = Prompt(torch.zeros_like(prompt.context), torch.zeros_like(prompt.pooled))
+    prompts = [prompt, nothing if sampling.negative is None else backend.encode_prompt(sampling.negative)]
+    side, timesteps = sampling.resolution // LATENT_SCALE, sampling.timesteps(backend.schedule)
+    noise = torch.randn(1, 4, side, side, generator=torch.Generator().manual_seed(seed)).to(backend.unet.device)
+    with Workspace(backend, side * side, lora) as workspace:
 
-    Sampling begins from pure noise, or from the `start` latents noised as far as the task says.
-    """
-    negative, prompts = backend.encode_prompt(NEGATIVE_PROMPT), [backend.encode_prompt(text) for text in texts]
-    side = config.resolution // LATENT_SCALE
-    memory = MemoryPlan(backend, side * side)
+        def guided(latent: Tensor, timestep: int) -> Tensor:
+            told = backend.unet.condition(timestep, prompts, (side, side))
+            wanted, unwanted = workspace.attempt(lambda: workspace.predict(torch.cat([latent] * 2), told)).chunk(2)
+            progress.advance(2, "Generating complementary pictures", latent)
+            return torch.lerp(unwanted, wanted, sampling.guidance)
 
-    def run(rows: Sequence[tuple[Tensor, Prompt]], timestep: int) -> Tensor:
-        batches = (tuple(zip(*batch, strict=True)) for batch in memory.batches(rows))
-        return torch.cat([backend.unet(torch.stack(z), timestep, Conditioning(told), lora) for z, told in batches])
-
-    def guided(latents: Tensor, timestep: int) -> Tensor:
-        rows = list(zip([*latents, *latents], [*prompts, *[negative] * len(prompts)], strict=True))
-        wanted, unwanted = memory.attempt(partial(run, rows, timestep)).chunk(2)
-        progress.advance(len(rows), "Generating complementary pictures", latents[:1])
-        return torch.lerp(unwanted, wanted, PRESETS[DEFAULT_PRESET].guidance)
-
-    generator = torch.Generator().manual_seed(config.training_seed)
-    noise = torch.randn(len(texts), 4, side, side, generator=generator).to(backend.unet.device)
-    if start is None:
-        return denoise(guided, backend.schedule, noise, sampled_timesteps(backend.schedule, config))
-    timesteps = sampled_timesteps(backend.schedule, config, config.recipe.restyle_from)
-    return denoise(guided, backend.schedule, backend.schedule.add_noise(start, noise, timesteps[0]), timesteps)
+        first = noise if start is None else backend.schedule.add_noise(start, noise, timesteps[0])
+        return denoise(guided, backend.schedule, first, timesteps)

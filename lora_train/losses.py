@@ -1,4 +1,6 @@
-"""The paper's two losses, on predicted noise."""
+"""The two losses, on predicted noise."""
+
+import math
 
 import torch
 import torch.nn.functional as F
@@ -7,17 +9,17 @@ from torch import Tensor
 
 def denoising_loss(predicted: Tensor, noise: Tensor, weights: Tensor) -> Tensor:
     """The weighted sum of each sample's mean squared error."""
-    return (predicted - noise).square().flatten(1).mean(1) @ weights
+    return F.mse_loss(predicted, noise, reduction="none").flatten(1).mean(1) @ weights
 
 
-def contrastive_loss(with_lora: Tensor, base: Tensor) -> Tensor:
+def contrastive_loss(both: Tensor, content: Tensor) -> Tensor:
     """Pull the two pairs' styles together, and push each style from the other pair's content.
 
-    Both inputs hold four predictions on the noised plain latents: the reference's and the generated pair's under
-    their plain prompts, then the same under their styled prompts.
+    Each input is what the LoRA adds on the reference's and the generated pair's noised plain latent: `both` under
+    the styled prompts, and `content`, which is a constant, under the plain ones.
     """
-    content, both = (with_lora - base).flatten(1).chunk(2)
-    style = both - content
+    content = content.detach().flatten(1)
+    style = both.flatten(1) - content
     together = F.cosine_similarity(style[0], style[1], dim=0)
     apart = F.cosine_similarity(style, content.flip(0), dim=1)
-    return torch.logsumexp(apart, 0) - together
+    return torch.logsumexp(apart, 0) - math.log(2) - together

@@ -1,134 +1,98 @@
-"""The loss and gradients of each of EmoLoRA's three updates."""
+"""The loss and gradients of each of EmoLoRA's three updates. Nothing here waits for the device."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..sdxl.backend import Backend
-from ..sdxl.blocks import ALL_BLOCKS
-from ..sdxl.conditioning import Conditioning
-from ..sdxl.memory import MemoryPlan
-from ..sdxl.recompute import Allowance
-from ..sdxl.schedule import CLEAN
-from .adapter import Adapter
+from ..sdxl.conditioning import Conditioning, joined, on_device
+from ..sdxl.workspace import Workspace
+from .adapter import Adapter, Part
 from .config import TrainConfig
+from .draws import Batch
 from .losses import contrastive_loss, denoising_loss
-from .pairs import EncodedPair
 
-
-@dataclass(eq=False)
-class Draw:
-    timestep: int
-    noise: Tensor
-    base: Tensor | None = None
-    """The base model's four contrastive predictions, once computed. A draw then serves only the same two pairs."""
+FP16_HEADROOM = 1.0
 
 
 class Update(NamedTuple):
-    loss: float
-    gradients: dict[Tensor, Tensor]
-    """By parameter. Those that are absent must not move."""
+    loss: Tensor
+    gradients: dict[Part, Tensor]
+    """Parts that are absent must not move. The next denoising update writes over those of the last."""
+    predicted: Tensor
 
 
 class Objectives:
-    """Of the `pairs`, the first is a reference and any other is generated. For `headroom`, see `_gradients`."""
+    def __init__(self, adapter: Adapter, config: TrainConfig, dtype: torch.dtype) -> None:
+        self._adapter, self._config = adapter, config
+        self._pair_weights = on_device([1.0, config.generated_weight], adapter.style.weights.device)
+        self.headroom = FP16_HEADROOM if dtype == torch.float16 else None
+        """The largest gradient that enters the UNet: loss scaling that suits losses of very different sizes."""
 
-    def __init__(self, backend: Backend, adapter: Adapter, config: TrainConfig, style_blocks: Collection[int]) -> None:
-        self._backend, self._adapter, self._config, self._style_blocks = backend, adapter, config, style_blocks
-        self.preview: Tensor | None = None
-        """The clean reference as the last style update predicted it."""
-
-    def content(self, memory: MemoryPlan, pairs: Sequence[EncodedPair], draw: Draw, headroom: float) -> list[Update]:
+    def content(self, workspace: Workspace, batch: Batch) -> Update:
         """Update 1: the plain halves train the whole LoRA."""
-        return [self._denoise(memory, pairs, draw, headroom, styled=False)]
+        return self._denoise(workspace, batch.plain, batch.told_plain, batch.noise, self._adapter.parts)
 
-    def style(self, memory: MemoryPlan, pairs: Sequence[EncodedPair], draw: Draw, headroom: float) -> list[Update]:
+    def style(self, workspace: Workspace, batch: Batch) -> Update:
         """Update 2: the styled halves train the style blocks."""
-        return [self._denoise(memory, pairs, draw, headroom, styled=True)]
+        return self._denoise(workspace, batch.styled, batch.told_styled, batch.noise, [self._adapter.style])
 
-    def contrastive(
-        self, memory: MemoryPlan, pairs: Sequence[EncodedPair], draw: Draw, headroom: float
-    ) -> list[Update]:
-        """Update 3."""
-        noisy = self._noisy([pair.plain for pair in pairs], draw)
-        base = self._base(noisy, pairs, draw)
-        predicted = self._predict(noisy, draw, self._both_prompts(pairs), self._style_blocks, memory.allowance(4))
-        return [self._contrast([predicted], base, headroom, keep_graph=False)]
+    def contrastive(self, workspace: Workspace, batch: Batch, content: Tensor | None = None) -> Update:
+        """Update 3. `content` is update 1's prediction, if the passes' weights have not changed since."""
+        assert batch.base is not None
+        base_plain, base_styled = batch.base
+        if content is None:
+            content = workspace.predict(batch.plain, batch.told_plain)
+        style = self._adapter.style
+        gradients = {style: torch.empty_like(style.gradient)}
 
-    def content_and_contrastive(
-        self, memory: MemoryPlan, pairs: Sequence[EncodedPair], draw: Draw, headroom: float
-    ) -> list[Update]:
-        """Updates 1 and 3 at the same weights and draw, where they share the pass under the plain prompts."""
-        noisy, allowance = self._noisy([pair.plain for pair in pairs], draw), memory.allowance(4)
-        base = self._base(noisy, pairs, draw)
-        plain = self._predict(noisy, draw, self._prompts(pairs, styled=False), ALL_BLOCKS, allowance)
-        styled = self._predict(noisy, draw, self._prompts(pairs, styled=True), self._style_blocks, allowance)
-        contrastive = self._contrast([plain, styled], base, headroom, keep_graph=True)
-        loss = denoising_loss(plain, draw.noise, plain.new_tensor(self._weights(pairs)))
-        return [Update(loss.item(), _gradients(loss, [plain], self._adapter.parameters(), headroom)), contrastive]
+        def forward(rows: slice) -> Tensor:
+            return workspace.forward(batch.plain[rows], batch.told_styled[rows], style.stacks)
+
+        # The loss needs both pairs. Where only one pass fits, the first is run once for that and once to train.
+        *others, last = workspace.batches(len(batch.plain), training=True)
+        known = [workspace.predict(batch.plain[rows], batch.told_styled[rows]) for rows in others]
+        passed = forward(last)
+        predicted = joined([*known, passed.detach()])
+        loss, grad = _value_and_grad(lambda p: contrastive_loss(p - base_styled, content - base_plain), predicted)
+        grad *= self._config.contrastive_weight
+        self._backward(workspace, passed, grad[last], gradients, first=True)
+        for rows in others:
+            self._backward(workspace, forward(rows), grad[rows], gradients, first=False)
+        return Update(loss, gradients, predicted)
 
     def _denoise(
-        self, memory: MemoryPlan, pairs: Sequence[EncodedPair], draw: Draw, headroom: float, *, styled: bool
+        self, workspace: Workspace, noisy: Tensor, told: Conditioning, noise: Tensor, parts: Sequence[Part]
     ) -> Update:
-        trained, total = self._style_blocks if styled else ALL_BLOCKS, Update(0.0, {})
-        for group in reversed(memory.batches(list(zip(pairs, self._weights(pairs), strict=True)), training=True)):
-            batch, weights = zip(*group, strict=True)
-            noisy = self._noisy([pair.styled if styled else pair.plain for pair in batch], draw)
-            conditioning = self._prompts(batch, styled=styled)
-            predicted = self._predict(noisy, draw, conditioning, trained, memory.allowance(len(batch)))
-            loss = denoising_loss(predicted, draw.noise, predicted.new_tensor(weights))
-            gradients = _gradients(loss, [predicted], self._adapter.parameters(trained), headroom)
-            for parameter, earlier in total.gradients.items():
-                gradients[parameter] += earlier
-            total = Update(total.loss + loss.item(), gradients)
-        if styled:
-            self.preview = self._backend.schedule.move(noisy[:1], predicted[:1].detach(), draw.timestep, CLEAN)
-        return total
+        losses, predicted, gradients = [], [], {part: part.gradient for part in parts}
+        for rows in workspace.batches(len(noisy), training=True):
+            passed = workspace.forward(noisy[rows], told[rows], [stack for part in parts for stack in part.stacks])
+            loss_of = partial(denoising_loss, noise=noise[rows], weights=self._pair_weights[rows])
+            loss, grad = _value_and_grad(loss_of, passed)
+            self._backward(workspace, passed, grad, gradients, first=rows.start == 0)
+            losses.append(loss)
+            predicted.append(passed.detach())
+        return Update(sum(losses[1:], losses[0]), gradients, joined(predicted))
 
-    def _contrast(self, predicted: list[Tensor], base: Tensor, headroom: float, *, keep_graph: bool) -> Update:
-        loss = contrastive_loss(torch.cat(predicted), base)
-        weighted, parameters = self._config.contrastive_weight * loss, self._adapter.parameters(self._style_blocks)
-        return Update(loss.item(), _gradients(weighted, predicted, parameters, headroom, keep_graph))
-
-    def _base(self, noisy: Tensor, pairs: Sequence[EncodedPair], draw: Draw) -> Tensor:
-        if draw.base is None:
-            draw.base = self._backend.unet(noisy, draw.timestep, self._both_prompts(pairs))
-        return draw.base
-
-    def _weights(self, pairs: Sequence[EncodedPair]) -> list[float]:
-        return [1.0] + [self._config.generated_weight] * (len(pairs) - 1)
-
-    def _noisy(self, latents: list[Tensor], draw: Draw) -> Tensor:
-        return self._backend.schedule.add_noise(torch.cat(latents), draw.noise, draw.timestep)
-
-    def _prompts(self, pairs: Sequence[EncodedPair], *, styled: bool) -> Conditioning:
-        plain, styled_prompts = [pair.plain_prompt for pair in pairs], [pair.styled_prompt for pair in pairs]
-        if self._config.baseline:
-            return Conditioning(styled_prompts)
-        return Conditioning(plain, styled_prompts, self._style_blocks if styled else ())
-
-    def _both_prompts(self, pairs: Sequence[EncodedPair]) -> Conditioning:
-        plain = [pair.plain_prompt for pair in pairs]
-        return Conditioning(plain, [*plain, *(pair.styled_prompt for pair in pairs)], self._style_blocks)
-
-    def _predict(
-        self, noisy: Tensor, draw: Draw, conditioning: Conditioning, trained: Collection[int], allowance: Allowance
-    ) -> Tensor:
-        lora = self._adapter.weights(trained=trained)
-        return self._backend.unet(noisy, draw.timestep, conditioning, lora, allowance)
+    def _backward(
+        self, workspace: Workspace, passed: Tensor, grad: Tensor, sums: Mapping[Part, Tensor], *, first: bool
+    ) -> None:
+        """Start or add to the parts' `sums`, which are in fp32."""
+        size = self._pair_weights[:1]
+        if self.headroom:
+            size = torch.linalg.vector_norm(grad, torch.inf).view(1).clamp_min_(1e-30).div_(self.headroom)
+            grad = grad / size
+        workspace.backward(passed, grad)
+        for part, total in sums.items():
+            if first:
+                total.copy_(part.last_gradient).mul_(size)
+            else:
+                total.addcmul_(part.last_gradient, size)
 
 
-def _gradients(
-    loss: Tensor, predicted: list[Tensor], parameters: list[Tensor], headroom: float, keep_graph: bool = False
-) -> dict[Tensor, Tensor]:
-    """With a `headroom`, the gradient is scaled to that size on its way through the UNet.
-
-    This is fp16 loss scaling that skips no step and suits losses of very different sizes.
-    """
-    outer = torch.autograd.grad(loss, predicted)
-    scale = headroom / torch.cat(outer).abs().max().clamp_min(1e-30) if headroom else 1.0
-    inner = torch.autograd.grad(predicted, parameters, [part * scale for part in outer], retain_graph=keep_graph)
-    return {parameter: grad.contiguous().div_(scale) for parameter, grad in zip(parameters, inner, strict=True)}
+def _value_and_grad(loss_of: Callable[[Tensor], Tensor], predicted: Tensor) -> tuple[Tensor, Tensor]:
+    leaf = predicted.detach().requires_grad_()
+    loss = loss_of(leaf)
+    return loss.detach(), torch.autograd.grad(loss, leaf)[0]

@@ -1,20 +1,23 @@
 """A style is defined by a pair: a styled picture and the plain one that it depicts."""
 
+import re
 from dataclasses import dataclass
 
-from torch import Tensor
+import torch
 
-from ..imaging.color_words import color_words
+from ..imaging.color_words import color_words, names_a_color
 from ..imaging.geometry import centred, fit_square
 from ..imaging.types import Picture
-from ..sdxl.backend import Backend
+from ..sdxl.backend import Backend, Posterior
 from ..sdxl.conditioning import Prompt
 from ..support.errors import SheenError
+from .baselines import Baseline
 from .config import TrainConfig
-from .presets import plain_prompt, styled_prompt
+from .presets import TRIGGER, plain_prompt, styled_prompt
 from .tasks import Task
 
 _ASPECT_TOLERANCE = 1.1
+_ARTICLE = re.compile(r"^(an?|the)\s+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,8 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class EncodedPair:
-    styled: Tensor
-    plain: Tensor
+    halves: Posterior
+    """The plain half, then the styled one."""
     plain_prompt: Prompt
     styled_prompt: Prompt
 
@@ -48,13 +51,15 @@ def make_pair(styled: Picture, plain: Picture | None, description: str, config: 
         plain = task.plain_of(styled)
     else:
         raise SheenError(f"The {config.task} task needs both halves of the pair. Give the photo as the design.")
-    return Pair(styled, plain, description.strip() or _describe(plain, task))
+    return Pair(styled, plain, _describe(description, plain, task))
 
 
-def _describe(plain: Picture, task: Task) -> str:
+def _describe(typed: str, plain: Picture, task: Task) -> str:
     """A colour that the prompt leaves unnamed has to be learned, and then leaks into new designs."""
-    colors = color_words(plain) if task.color_is_content else []
-    return f"{' and '.join(colors)} {task.description}".strip()
+    words = typed.replace(TRIGGER, "").strip() or task.description
+    if not task.color_is_content or names_a_color(words) or not (colors := color_words(plain)):
+        return words
+    return f"{' and '.join(colors)} {_ARTICLE.sub('', words)}"
 
 
 def _check_same_shape(styled: Picture, plain: Picture) -> None:
@@ -68,6 +73,8 @@ def _check_same_shape(styled: Picture, plain: Picture) -> None:
         )
 
 
-def encode_pair(backend: Backend, pair: Pair, styled_text: str | None = None) -> EncodedPair:
-    texts = plain_prompt(pair.description), styled_text or styled_prompt(pair.description)
-    return EncodedPair(backend.encode(pair.styled), backend.encode(pair.plain), *map(backend.encode_prompt, texts))
+def encode_pair(backend: Backend, pair: Pair, baseline: Baseline | None = None) -> EncodedPair:
+    """A `baseline` hears its styled prompt everywhere."""
+    halves = Posterior(*map(torch.cat, zip(backend.encode(pair.plain), backend.encode(pair.styled), strict=True)))
+    styled = backend.encode_prompt((baseline and baseline.prompt) or styled_prompt(pair.description))
+    return EncodedPair(halves, styled if baseline else backend.encode_prompt(plain_prompt(pair.description)), styled)

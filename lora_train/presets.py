@@ -8,6 +8,9 @@ from ..support.prompts import article
 TRIGGER = "in [emb] style"
 NEGATIVE_PROMPT = "low quality, worst quality, blurry"
 TEXT_ONLY_SUFFIX = "simple background, white background"
+PATCH_GUIDANCE = 5.0
+"""For the plain patches that the complementary pictures are painted over, which have no negative prompt."""
+COMPLEMENTARY_NEGATIVE = "lowres, bad anatomy, cropped, worst quality, low quality"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ def plain_prompt(description: str) -> str:
     return (
         description if re.match(r"(an?|the)\s", description, re.IGNORECASE) else f"{article(description)} {description}"
     )
+
+
+def patch_prompt(subject: str) -> str:
+    manner = "clear lines, uniform color, simple design, white background, solo, best quality"
+    return f"an embroidery patch of a cartoon {subject}, {manner}"
 
 
 def styled_prompt(description: str) -> str:

@@ -43,17 +43,19 @@ def pairs_sheet(references: Sequence[Pair], candidates: Sequence[Candidate]) -> 
     """The reference pairs and the finalists, each above its design, then the rest. Kept pairs are marked."""
     columns = [(Cell(pair.styled, f"reference: {pair.description}"), Cell(pair.plain, "design")) for pair in references]
     dropped = []
-    for candidate in sorted(candidates, key=lambda c: (not c.kept, -c.style_similarity)):
-        styled = Cell(
-            candidate.styled, f"{candidate.description}\nstyle {candidate.style_similarity:.3f}", candidate.kept
-        )
+    for candidate in sorted(candidates, key=lambda c: (not c.kept, -(c.style_similarity or 0))):
+        styled = Cell(candidate.styled, candidate.description + _score("style", candidate.style_similarity))
         if candidate.plain is None:
             dropped.append(Cell(styled.picture, f"{styled.caption}\ndropped: unlike in style"))
         else:
             verdict = "kept" if candidate.kept else "dropped: too like in content"
-            caption = f"content {candidate.content_similarity:.3f}\n{verdict}"
-            columns.append((styled, Cell(candidate.plain, caption, candidate.kept)))
+            plain = Cell(candidate.plain, verdict + _score("content", candidate.content_similarity), candidate.kept)
+            columns.append((Cell(styled.picture, styled.caption, candidate.kept), plain))
     return draw_sheet([*zip(*columns, strict=True), *([dropped] if dropped else [])])
+
+
+def _score(name: str, value: float | None) -> str:
+    return "" if value is None else f"\n{name} {value:.3f}"
 
 
 def candidates_report(candidates: Sequence[Candidate]) -> list[dict[str, Any]]:

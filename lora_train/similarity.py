@@ -13,9 +13,9 @@ from torch import Tensor
 
 from ..sdxl.backend import Backend
 from ..sdxl.blocks import ALL_BLOCKS
-from ..sdxl.conditioning import Conditioning, Prompt
-from ..sdxl.memory import MemoryPlan
+from ..sdxl.conditioning import Prompt
 from ..sdxl.sampling import denoise, invert
+from ..sdxl.workspace import Workspace
 from ..support.errors import SheenError
 from ..support.progress import Progress
 from .config import TrainConfig
@@ -36,11 +36,11 @@ class Inversion:
 
     @classmethod
     def for_analysis(cls, config: TrainConfig) -> "Inversion":
-        return cls(config.inversion_steps, config.literal)
+        return cls(config.inversion_steps, not config.takes_shortcuts)
 
     @classmethod
     def for_ranking(cls, config: TrainConfig) -> "Inversion":
-        return cls(config.inversion_steps, config.literal, SECTIONS // 2, warm_start=not config.literal)
+        return cls(config.inversion_steps, not config.takes_shortcuts, SECTIONS // 2, config.takes_shortcuts)
 
     @property
     def sections(self) -> list[int]:
@@ -58,25 +58,25 @@ class Probe:
     """Predicts noise for a set of latents and notes how alike each is to the first."""
 
     def __init__(
-        self, backend: Backend, memory: MemoryPlan, prompt: Prompt, blocks: Sequence[int], tick: Callable[[int], None]
+        self, workspace: Workspace, prompt: Prompt, blocks: Sequence[int], tick: Callable[[int], None]
     ) -> None:
-        self._unet, self._memory, self._prompt, self._blocks, self._tick = backend.unet, memory, prompt, blocks, tick
+        self._workspace, self._prompt, self._blocks, self._tick = workspace, prompt, blocks, tick
         self.similarity: dict[int, Tensor] = {}
         """By timestep: (latents, blocks)."""
 
     def predict(self, latents: Tensor, timestep: int, *, compare: bool) -> Tensor:
-        noise = self._memory.attempt(partial(self._predict, latents, timestep, compare))
+        noise = self._workspace.attempt(partial(self._predict, latents, timestep, compare))
         self._tick(len(latents))
         return noise
 
     def _predict(self, latents: Tensor, timestep: int, compare: bool) -> Tensor:
         first: dict[int, list[Tensor]] = {block: [] for block in self._blocks}
         noise, similarity = [], []
-        for batch in self._memory.batches(list(latents)):
+        told = self._workspace.unet.condition(timestep, [self._prompt] * len(latents), latents.shape[2:])
+        for rows in self._workspace.batches(len(latents)):
             cosines: dict[int, list[Tensor]] = {block: [] for block in self._blocks}
             observe = partial(_compare, first, cosines) if compare else None
-            conditioning = Conditioning([self._prompt] * len(batch))
-            noise.append(self._unet(torch.stack(list(batch)), timestep, conditioning, observe=observe))
+            noise.append(self._workspace.predict(latents[rows], told[rows], observe=observe))
             if compare:
                 similarity.append(torch.stack([torch.stack(layers).mean(0) for layers in cosines.values()], 1))
         if compare:
@@ -103,16 +103,16 @@ def similarity_to_first(
     tick: Callable[[int], None] = lambda passes: None,
 ) -> NDArray[np.float32]:
     """Cosine similarity of self-attention outputs to the first latent's: (other latents, blocks, sections)."""
-    prompt = backend.encode_prompt("")
-    probe = Probe(backend, MemoryPlan(backend, latents[0, 0].numel()), prompt, blocks, tick)
-    blind, watched = partial(probe.predict, compare=False), partial(probe.predict, compare=True)
-    schedule, sections = backend.schedule, inversion.sections
-    if inversion.literal:
-        *_, noise = invert(blind, blind, schedule, latents, inversion.steps)
-        denoise(watched, schedule, noise, schedule.timesteps(inversion.steps))
-    else:
-        estimate = None if inversion.warm_start else blind
-        list(islice(invert(estimate, watched, schedule, latents, inversion.steps), len(sections)))
+    prompt, schedule, sections = backend.encode_prompt(""), backend.schedule, inversion.sections
+    with Workspace(backend, latents[0, 0].numel()) as workspace:
+        probe = Probe(workspace, prompt, blocks, tick)
+        blind, watched = partial(probe.predict, compare=False), partial(probe.predict, compare=True)
+        if inversion.literal:
+            *_, noise = invert(blind, blind, schedule, latents, inversion.steps)
+            denoise(watched, schedule, noise, schedule.timesteps(inversion.steps))
+        else:
+            estimate = None if inversion.warm_start else blind
+            list(islice(invert(estimate, watched, schedule, latents, inversion.steps), len(sections)))
     timesteps = schedule.timesteps(inversion.steps)[-len(sections) :]
     by_step = torch.stack([probe.similarity[timestep][1:] for timestep in timesteps], -1).cpu().numpy()
     if not np.isfinite(by_step).all():
@@ -120,15 +120,19 @@ def similarity_to_first(
     return np.stack([by_step[..., np.equal(sections, s)].mean(-1) for s in sorted(set(sections))], -1)
 
 
+def expect_analysis(pairs: int, config: TrainConfig, progress: Progress) -> None:
+    progress.expect("analysis", 2 * pairs * Inversion.for_analysis(config).passes)
+
+
 def block_similarity(
     backend: Backend, pairs: Sequence[Pair], config: TrainConfig, progress: Progress
 ) -> NDArray[np.float32]:
     """The 11 × 10 matrix, averaged over the pairs."""
-    progress.expect("analysis", 2 * len(pairs) * Inversion.for_analysis(config).passes)
+    expect_analysis(len(pairs), config, progress)
     tick = partial(progress.advance, label="Comparing blocks")
 
     def matrix(pair: Pair) -> NDArray[np.float32]:
-        latents = torch.cat([backend.encode(pair.styled), backend.encode(pair.plain)])
+        latents = torch.cat([backend.encode(pair.styled).mean, backend.encode(pair.plain).mean])
         return similarity_to_first(backend, latents, Inversion.for_analysis(config), ALL_BLOCKS, tick)[0]
 
     return np.mean([matrix(pair) for pair in pairs], axis=0)

@@ -7,18 +7,22 @@ from functools import cached_property
 import torch
 
 from ..imaging.filters import from_bytes, to_bytes
-from ..sdxl.backend import Backend
+from ..sdxl.backend import Backend, model_key
+from ..sdxl.cost import cpu_notice, seconds_per_pass
 from ..support.digest import digest
 from ..support.progress import Progress
-from .complementary import Candidate, complementary_passes, kept_pairs, make_candidates
+from .complementary import Candidate, Complementary, kept_pairs
 from .config import TrainConfig
-from .files import FORMAT_VERSION, describe
-from .pairs import Pair
+from .files import describe
+from .pairs import Pair, encode_pair
 from .presets import styled_prompt
-from .similarity import block_similarity, least_similar
+from .similarity import block_similarity, expect_analysis, least_similar
 from .stage import Stage
-from .store import Losses, Store, TrainedLora
+from .store import Losses, Notebook, Store, TrainedLora
 from .trainer import Trainer
+
+RECIPE = 2
+"""Part of every key. It goes up when the same inputs would train another LoRA, so that no older one is reused."""
 
 _PARAMETERS_PER_RANK = 1_451_520
 
@@ -29,37 +33,37 @@ class Training:
     ) -> None:
         self._backend, self._references, self._config = backend, references, config
         self._store, self._progress = store, progress
-        model = (backend.contents(), backend.schedule, str(backend.unet.dtype))
-        self._first = Stage(1, config.stage1_steps, digest(FORMAT_VERSION, model, references, config.stage1_settings()))
-        self._pairs_key = digest(self._first.key, config.candidates, config.sampling_steps)
+        key = digest("recipe", RECIPE, model_key(backend), references, config.stage1_settings())
+        self._first = Stage(1, config.stage1_steps, key)
+        self._pairs_key = digest(key, config.pair_settings())
 
     def run(self) -> TrainedLora:
         """Stage 1, complementary data and stage 2."""
         if not self._config.stage2_steps:
-            trained = self.stage1()
-        else:
-            second = self._second(None)
-            if found := self._store.find(second.key):
-                return found
-            second.expect(self._progress)
-            trained = self._stage2(second, kept_pairs(self.candidates()))
-        self._store.discard(self._first.key, "checkpoint")
-        return trained
+            return self._stage1(self._store)
+        second = self._second(self._pairs_key)
+        if found := self._store.find(second.key):
+            return found
+        second.expect(self._progress, self._store.steps_done(second.key))
+        return self._stage2(second, kept_pairs(self.candidates()))
 
     def stage1(self) -> TrainedLora:
-        if found := self._store.find(self._first.key):
+        """The half-trained LoRA, under a name that says so."""
+        return self._stage1(replace(self._store, tag="_stage1"))
+
+    def _stage1(self, store: Store) -> TrainedLora:
+        if found := store.find(self._first.key):
             return found
         trainer, losses = self._after_stage1
-        return self._publish(self._first.key, trainer, replace(self._config, stage2_steps=0), {"stage1": losses})
+        return self._publish(store, self._first, trainer, replace(self._config, stage2_steps=0), {"stage1": losses})
 
     def candidates(self) -> list[Candidate]:
         if stored := self._stored_candidates():
             return stored
-        self._progress.expect("pairs", complementary_passes(self._backend.schedule, self._config))
-        trainer, _ = self._after_stage1
-        candidates = make_candidates(
-            self._backend, trainer.adapter, self._style_blocks, self._references[0], self._config, self._progress
-        )
+        notebook = Notebook(self._store, self._pairs_key)
+        complementary = Complementary(self._backend, self._references[0], self._config, notebook, self._progress)
+        complementary.expect()
+        candidates = complementary.make(self._after_stage1[0].adapter, self._style_blocks)
         pictures = {
             f"{index}.{half}": torch.from_numpy(to_bytes(picture))
             for index, candidate in enumerate(candidates)
@@ -67,6 +71,7 @@ class Training:
             if (picture := getattr(candidate, half)) is not None
         }
         self._store.save(self._pairs_key, "pairs", pictures, [candidate.scores() for candidate in candidates])
+        notebook.discard()
         return candidates
 
     def used_candidates(self) -> list[Candidate]:
@@ -87,35 +92,48 @@ class Training:
         second = self._second(generated)
         return self._store.find(second.key) or self._stage2(second, generated)
 
-    def _second(self, generated: Sequence[Pair] | None) -> Stage:
-        return Stage(2, self._config.stage2_steps, digest(self._first.key, self._config, generated))
+    def _second(self, generated: Sequence[Pair] | str) -> Stage:
+        return Stage(2, self._config.stage2_steps, digest(self._first.key, self._config.stage2_settings(), generated))
 
     def _stage2(self, second: Stage, generated: Sequence[Pair]) -> TrainedLora:
         self._check(generated)
-        second.expect(self._progress)
+        second.expect(self._progress, self._store.steps_done(second.key))
         trainer, first_losses = self._after_stage1
         del self._after_stage1  # the trainer is about to move on
-        losses = second.resume(trainer, self._store) or []
-        second.run(self._backend, trainer, losses, self._references, generated, self._store, self._progress)
-        trained = self._publish(second.key, trainer, self._config, {"stage1": first_losses, "stage2": losses})
+        losses = {"stage1": first_losses, "stage2": self._finish(second, trainer, generated)}
+        trained = self._publish(self._store, second, trainer, self._config, losses)
         self._store.discard(second.key, "checkpoint")
         return trained
 
     @cached_property
     def _after_stage1(self) -> tuple[Trainer, Losses]:
+        """All long work starts here. Stage 1's last checkpoint stays, for trainings that differ only later."""
         self._check(self._references)
-        self._first.expect(self._progress)
+        self._first.expect(self._progress, self._store.steps_done(self._first.key))
+        if not self._known_blocks():
+            expect_analysis(len(self._references), self._config, self._progress)
+        if self._backend.unet.device.type == "cpu":
+            self._progress.announce(cpu_notice(), seconds_per_pass(self._backend.unet, self._config.resolution))
         trainer = Trainer(self._backend, self._config, self._style_blocks)
-        losses = self._first.resume(trainer, self._store) or []
-        self._first.run(self._backend, trainer, losses, self._references, (), self._store, self._progress)
-        return trainer, losses
+        return trainer, self._finish(self._first, trainer, ())
+
+    def _finish(self, stage: Stage, trainer: Trainer, generated: Sequence[Pair]) -> Losses:
+        losses = stage.resume(trainer, self._store)
+        if len(losses) < stage.steps:
+            references, others = (
+                [encode_pair(self._backend, pair, self._config.baseline) for pair in pairs]
+                for pairs in (self._references, generated)
+            )
+            stage.run(trainer, losses, references, others, self._store, self._progress)
+        return losses
+
+    def _known_blocks(self) -> tuple[int, ...]:
+        return self._config.fixed_blocks or tuple((self._store.load(self._first.key, "blocks") or ({}, ()))[1])
 
     @cached_property
     def _style_blocks(self) -> tuple[int, ...]:
-        if blocks := self._config.fixed_blocks:
+        if blocks := self._known_blocks():
             return blocks
-        if saved := self._store.load(self._first.key, "blocks"):
-            return tuple(saved[1])
         matrix = block_similarity(self._backend, self._references, self._config, self._progress)
         blocks = least_similar(matrix, self._config.block_count)
         self._store.save(self._first.key, "blocks", {}, blocks)
@@ -127,6 +145,9 @@ class Training:
         for description in {pair.description for pair in pairs}:
             self._backend.encode_prompt(styled_prompt(description))
 
-    def _publish(self, key: str, trainer: Trainer, config: TrainConfig, losses: dict[str, Losses]) -> TrainedLora:
-        metadata = describe(self._style_blocks, config.rank, asdict(config))
-        return self._store.publish(key, trainer.adapter.export(), metadata, losses)
+    def _publish(
+        self, store: Store, stage: Stage, trainer: Trainer, config: TrainConfig, losses: dict[str, Losses]
+    ) -> TrainedLora:
+        settings = asdict(config) | {"candidates": config.candidate_count, "recipe": RECIPE}
+        metadata = describe(self._style_blocks, config.rank, settings)
+        return store.publish(stage.key, trainer.adapter.export(), metadata, losses)

@@ -13,6 +13,7 @@ from ..lora_train.selection import FIRST_TIMESTEP, LAST_TIMESTEP, LoadConfig, se
 from ..support.errors import SheenError
 from .convert import to_report
 from .outputs import files_fingerprint, output_location, report_files
+from .train_io import host_store
 from .widgets import Widgets
 
 CATEGORY = "Sheen/LoRA"
@@ -114,7 +115,7 @@ class SheenApplyLoRA(io.ComfyNode):
 
     @classmethod
     def execute(cls, model: Any, lora: Tensors, clip: Any = None, region: Any = None, **settings: Any) -> io.NodeOutput:
-        return _apply(model, clip, lora, {}, LoadConfig(**settings), region)
+        return _apply(model, clip, lora, host_store().metadata_of(lora), LoadConfig(**settings), region)
 
 
 class SheenSaveLoRA(io.ComfyNode):
@@ -157,7 +158,7 @@ class SheenSaveLoRA(io.ComfyNode):
         if (lora is None) == (lora_name == NO_FILE):
             raise SheenError("Choose a file in lora_name, or wire lora and set lora_name to none.")
         path = free_path(*output_location(filename_prefix))
-        tensors, metadata = _read(lora_name) if lora is None else (lora, {})
+        tensors, metadata = _read(lora_name) if lora is None else (lora, host_store().metadata_of(lora))
         selection = select(tensors, metadata, LoadConfig(**settings))
         write_lora(path, selection.baked(), selection.baked_metadata(metadata))
         report = to_report({"file": path.name} | selection.report)

@@ -1,5 +1,6 @@
 """A job's progress on its node: the bar, the time left, a preview and the losses."""
 
+import logging
 import time
 from typing import Any
 
@@ -25,7 +26,10 @@ def node_progress(node_id: str, model: Any = None) -> Progress:
         ends = status.fraction == 1 or (status.curve is not None and status.curve.is_complete)
         if not ends and time.monotonic() - last_update < _SECONDS_BETWEEN_UPDATES:
             return
-        last_update = time.monotonic()
+        if status.is_notice:
+            logging.warning("Sheen: %s.", status)
+        else:
+            last_update = time.monotonic()
         preview = None
         if model is not None and status.latent is not None:
             colors = model.model.latent_format

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ..backends.comfy.sdxl import ComfyBackend
 from ..lora_train import reports
 from ..lora_train.config import TrainConfig
-from ..lora_train.files import FORMAT_VERSION
 from ..lora_train.pairs import Pair
 from ..lora_train.similarity import block_similarity, least_similar, soft_weights
+from ..sdxl.backend import model_key
 from ..sdxl.blocks import AUTO, format_blocks, is_auto, parse_blocks
 from ..support.digest import digest
 from .convert import to_report, to_tensor
@@ -81,8 +81,7 @@ def _measure_once(checkpoint: list[Any], pairs: Sequence[Pair], config: TrainCon
     """The host runs a node again when any input changes, so the matrix is kept under a key of what it depends on."""
     model, clip, vae = checkpoint
     backend, store = ComfyBackend(model, clip, vae, config.precision), host_store()
-    weights = (backend.contents(), backend.schedule, str(backend.unet.dtype))
-    key = digest(FORMAT_VERSION, weights, pairs, config.inversion_steps, config.schedule)
+    key = digest(model_key(backend), pairs, config.inversion_steps, config.takes_shortcuts)
     if saved := store.load(key, "similarity"):
         return np.array(saved[1], np.float32)
     matrix = block_similarity(backend, pairs, config, node_progress(node_id))

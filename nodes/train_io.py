@@ -24,7 +24,7 @@ from .progress import node_progress
 from .widgets import Widgets
 
 CATEGORY = "Sheen/Train"
-_STEPS = {"resolution": 8, "learning_rate": 1e-6, "generated_weight": 0.01, "contrastive_weight": 1e-4}
+_STEPS = {"resolution": 8, "learning_rate": 1e-6, "generated_weight": 0.01, "contrastive_weight": 1e-5}
 _widgets = Widgets(TrainConfig, HELP, {**LIMITS, **CHOICES})
 
 

@@ -65,9 +65,15 @@ def format_blocks(numbers: Iterable[int]) -> str:
 def parse_blocks(text: str) -> BlockWeights:
     """Read a block choice. A later item overrides an earlier one, so `all,5:0` leaves out block 5."""
     items = re.findall(r"[^,;\s]+", re.sub(r" ?([:-]) ?", r"\1", " ".join(text.upper().split())))
-    if _is_vector(items):
+    are_numbers = all(re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", item) for item in items)
+    if are_numbers and len(items) == _VECTOR_LENGTH:
         text_encoder, *weights = (_weight(item) for item in items)
         return _chosen(dict(zip(ALL_BLOCKS, weights, strict=True)), 0.0, text_encoder, text)
+    if are_numbers and len(set(items)) < len(items) - 1:  # no list of blocks repeats itself so
+        raise SheenError(
+            f"These look like {len(items)} block weights. SDXL takes {_VECTOR_LENGTH}: the text encoder's, then "
+            f"{', '.join(block.name for block in BLOCKS)}."
+        )
     blocks: dict[int, float] = {}
     outside = 0.0
     for item in items:
@@ -77,10 +83,6 @@ def parse_blocks(text: str) -> BlockWeights:
             outside = weight
         blocks |= dict.fromkeys(_numbers(target), weight)
     return _chosen(blocks, outside, outside, text)
-
-
-def _is_vector(items: list[str]) -> bool:
-    return len(items) == _VECTOR_LENGTH and all(re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", item) for item in items)
 
 
 def _numbers(target: str) -> Iterable[int]:

@@ -1,8 +1,9 @@
-"""What a UNet pass is told: prompts, which blocks hear which, and the picture's size."""
+"""What a UNet pass is told: timesteps, prompts, which blocks hear which, and the picture's size."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -16,35 +17,54 @@ LATENT_SCALE = 8
 class Prompt:
     context: Tensor  # (77, width)
     pooled: Tensor  # (width,)
-    keys_values: dict[int, Tensor] = field(default_factory=dict, repr=False)
-    """The base model's cross-attention keys and values by block, filled on first use."""
+    derived: dict[Any, Tensor] = field(default_factory=dict, repr=False)
+    """What the base model makes of this prompt, kept from its first use."""
 
 
 @dataclass(frozen=True)
 class Conditioning:
-    """One prompt per latent, and optionally others for the style blocks.
+    """Made by `UNet.condition`, with one row for each latent."""
 
-    With k times as many `style_prompts` as latents, the batch is repeated k times on reaching the first style
-    block, so the layers before it run once. The pooled vector always comes from `prompts`.
-    """
-
+    shifts: Mapping[str, Tensor]
+    """What each residual block adds for the timestep, the size and the pooled vector of `prompts`."""
     prompts: Sequence[Prompt]
     style_prompts: Sequence[Prompt] = ()
     style_blocks: Collection[int] = ()
 
+    def styled(self, prompts: Sequence[Prompt], blocks: Collection[int]) -> "Conditioning":
+        """With other prompts in these blocks alone."""
+        return replace(self, style_prompts=prompts, style_blocks=blocks)
+
     def of_block(self, number: int) -> Sequence[Prompt]:
         return self.style_prompts if number in self.style_blocks else self.prompts
 
+    def __getitem__(self, rows: slice) -> "Conditioning":
+        shifts = {name: shift[rows] for name, shift in self.shifts.items()}
+        return Conditioning(shifts, self.prompts[rows], self.style_prompts[rows], self.style_blocks)
 
-def sinusoid(values: Tensor, width: int) -> Tensor:
+
+def frequencies(width: int, device: torch.device) -> Tensor:
     half = width // 2
-    frequencies = torch.exp(-math.log(10000) * torch.arange(half, device=values.device) / half)
-    angles = values.float()[:, None] * frequencies
+    return torch.exp(-math.log(10000) * torch.arange(half, device=device) / half)
+
+
+def sinusoid(values: Tensor, frequencies: Tensor) -> Tensor:
+    angles = values[:, None] * frequencies
     return torch.cat([angles.cos(), angles.sin()], -1)
 
 
-def pooled_with_size(prompts: Sequence[Prompt], latents: Tensor) -> Tensor:
+def on_device(values: Sequence[float], device: torch.device) -> Tensor:
+    """A few numbers, filled in where they are needed: an upload would make the host wait."""
+    return joined([torch.full((1,), value, dtype=torch.float32, device=device) for value in values])
+
+
+def joined(parts: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """`torch.cat`, without copying a single part."""
+    return parts[0] if len(parts) == 1 else torch.cat(list(parts), dim)
+
+
+def pooled_with_size(prompt: Prompt, cells: Sequence[int]) -> Tensor:
     """SDXL's added conditioning for an uncropped picture at its original size."""
-    height, width = (side * LATENT_SCALE for side in latents.shape[-2:])
-    size = sinusoid(torch.tensor([height, width, 0, 0, height, width], device=latents.device), 256).flatten()
-    return torch.stack([torch.cat([prompt.pooled.to(size), size]) for prompt in prompts])
+    device, (height, width) = prompt.pooled.device, (side * LATENT_SCALE for side in cells)
+    size = sinusoid(on_device([height, width, 0, 0, height, width], device), frequencies(256, device))
+    return torch.cat([prompt.pooled, size.flatten()])

@@ -20,7 +20,7 @@ class Schedule:
 
     def add_noise(self, clean: Tensor, noise: Tensor, timestep: int) -> Tensor:
         signal, spread = self._mix(timestep)
-        return signal * clean + spread * noise
+        return (signal * clean).add_(noise, alpha=spread)
 
     def move(self, latents: Tensor, noise: Tensor, start: int, end: int) -> Tensor:
         """One DDIM step in either direction, given the noise in `latents`. It equals an Euler step in sigma."""

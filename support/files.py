@@ -20,7 +20,11 @@ def atomic_write(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            scratch.touch()
+            mode = scratch.stat().st_mode
             yield scratch
+            if scratch.stat().st_mode != mode:  # some writers put a private file in its place; the umask decides
+                scratch.chmod(mode)
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
             scratch.replace(path)

@@ -43,10 +43,13 @@ class Status:
     latent: torch.Tensor | None
     """Something to show as a preview."""
     curve: Curve | None = None
+    is_notice: bool = False
+    """Said once, before the work, and meant to stay in view."""
 
     def __str__(self) -> str:
         minutes, seconds = divmod(round(self.seconds_left), 60)
-        return f"{self.label}, {'done' if self.fraction >= 1 else f'{minutes}:{seconds:02} left'}"
+        left = f"{minutes}:{seconds:02}" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"
+        return f"{self.label}, {'done' if self.fraction >= 1 else f'{left} left'}"
 
 
 class Progress:
@@ -63,6 +66,11 @@ class Progress:
         if not self._done:
             self._started = time.monotonic()
         self._parts[part] = work
+
+    def announce(self, label: str, seconds_each: float) -> None:
+        """Say how long the expected work will take, at this many seconds for each unit."""
+        if work := sum(self._parts.values()):
+            self._report(Status(label, 0.0, work * seconds_each, None, is_notice=True))
 
     def advance(self, work: float, label: str, latent: torch.Tensor | None = None, curve: Curve | None = None) -> None:
         self._done += work

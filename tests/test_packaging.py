@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
@@ -218,6 +219,21 @@ def test_pip_runs_again_only_for_something_new(tools, tmp_path, monkeypatch):
     status[0] = 0
     install(["scipy"], 99)
     assert runs == [".[dev,diffusers]", "av", ".", "."]
+
+
+@pytest.mark.parametrize(
+    ("platform", "card", "expected"), [("win32", True, 1), ("win32", False, 0), ("linux", True, 0)]
+)
+def test_training_on_windows_gets_a_pytorch_for_its_nvidia_card(tools, tmp_path, monkeypatch, platform, card, expected):
+    environment, runs = tools("environment"), []
+    monkeypatch.setattr(environment, "STAMPS", tmp_path)
+    monkeypatch.setattr(environment, "_create", lambda: None)
+    monkeypatch.setattr(environment, "sys", SimpleNamespace(platform=platform, stderr=sys.stderr))
+    monkeypatch.setattr(environment.shutil, "which", lambda name: name if card else None)
+    monkeypatch.setattr(subprocess, "call", lambda command, **_: runs.append(command))
+    for extras in ([], ["diffusers"], ["diffusers", "metrics"]):
+        environment.install(extras)
+    assert sum({"--torch-backend=auto", "--reinstall-package=torch"} <= set(run) for run in runs) == expected
 
 
 def test_the_docs_list_every_template():

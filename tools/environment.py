@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -17,19 +18,29 @@ VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 STAMPS = VENV / "sheen-installed"
 OLDEST_PYTHON = (3, 10)
+TORCH = ("torch", "torchvision")
 
 
 def install(extras: Sequence[str] = (), requirements: Sequence[str] = ()) -> None:
     """Install the pack with `extras` and further `requirements`, unless that is done already."""
-    stamps = [_stamp(item) for item in ("", *extras, *requirements)]
+    cuda = ["CUDA"] if "diffusers" in extras and _needs_cuda_build() else []
+    stamps = [_stamp(item) for item in ("", *extras, *requirements, *cuda)]
     if all(stamp.exists() for stamp in stamps):
         return
     _create()
     target = f".[{','.join(extras)}]" if extras else "."
     print(f"Installing into {VENV}. The first time takes some minutes.", file=sys.stderr, flush=True)
     pip = [str(PROGRAMS / "python"), "-I", "-m", "pip", "install", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--editable", target, *requirements], cwd=ROOT, stdout=sys.stderr):
-        sys.exit("The installation failed; pip says why above. Run the same command again to go on with it.")
+    commands = [[*pip, "--editable", target, *requirements]]
+    if cuda and not stamps[-1].exists():  # uv chooses the build that suits the driver
+        uv = [str(PROGRAMS / "uv"), "pip", "install", "--python", str(PROGRAMS / "python"), "--torch-backend=auto"]
+        renewed = [
+            word for name in TORCH for word in (name, f"--reinstall-package={name}", f"--upgrade-package={name}")
+        ]
+        commands[:0] = [[*pip, "uv"], [*uv, *renewed]]
+    for command in commands:
+        if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+            sys.exit("The installation failed; the reason is above. Run the same command again to go on with it.")
     STAMPS.mkdir(exist_ok=True)
     for stamp in stamps:
         stamp.touch()
@@ -59,6 +70,11 @@ def call(program: str, arguments: Sequence[str], folder: Path | None = None) -> 
             return process.wait()
         except KeyboardInterrupt:  # the program got the same Ctrl+C; let it clean up
             continue
+
+
+def _needs_cuda_build() -> bool:
+    """On Windows, pip's own PyTorch cannot use an NVIDIA card."""
+    return sys.platform == "win32" and shutil.which("nvidia-smi") is not None
 
 
 def _create() -> None:

@@ -4,13 +4,13 @@ import random
 import sys
 from pathlib import Path
 
-import psutil
 import torch
 from diffusers import DDPMScheduler
 from harness import tiny_diffusers
 from harness.literal import SCHEDULER
 from safetensors.torch import load_file, save_file
-from sheen.backends.diffusers import borrow_unet
+from sheen.backends.diffusers import borrow_unet, free_memory
+from sheen.sdxl.backend import Posterior, choose_dtype
 from sheen.sdxl.conditioning import Prompt
 from sheen.sdxl.schedule import Schedule
 from sheen.support.files import atomic_write
@@ -21,6 +21,8 @@ from . import world
 
 STEPS, BATCH, SEED = 4000, 32, 0
 POOLED = 8
+CPU = torch.device("cpu")
+DTYPE = choose_dtype("auto", CPU, torch.float32)
 ALPHAS = DDPMScheduler(**SCHEDULER).alphas_cumprod
 
 
@@ -43,7 +45,8 @@ def pretrain():
         timesteps, noise = (torch.rand(BATCH) ** 0.7 * 1000).long(), torch.randn_like(clean)
         alpha = ALPHAS[timesteps].view(-1, 1, 1, 1)
         noisy = alpha.sqrt() * clean + (1 - alpha).sqrt() * noise
-        with torch.autocast("cpu", torch.bfloat16), sdpa_kernel(SDPBackend.MATH):  # the fastest at this size
+        narrow = torch.autocast("cpu", torch.bfloat16, enabled=torch.bfloat16 == DTYPE)
+        with narrow, sdpa_kernel(SDPBackend.MATH):  # the fastest at this size
             predicted = unet(noisy, timesteps, context, added_cond_kwargs=added).sample
         loss = ((predicted - noise).square() / alpha.clamp_min(0.03)).mean()
         loss.backward()
@@ -73,20 +76,21 @@ class ToyBackend:
 
     def __init__(self, model, dtype):
         self.model = torch.nn.Module.to(model, dtype)
-        self.unet = borrow_unet(model, torch.device("cpu"))
+        self.unet = borrow_unet(model, CPU)
         self.schedule = Schedule(ALPHAS.tolist())
 
     def encode_prompt(self, text):
         return Prompt(world.embed(text), torch.zeros(POOLED))
 
     def encode(self, picture):
-        return world.encode(picture)[None]
+        mean = world.encode(picture)[None]
+        return Posterior(mean, torch.zeros_like(mean))
 
     def decode(self, latent):
         return world.decode(latent[0])
 
-    def make_room(self, working_bytes):
-        return psutil.virtual_memory().available
+    def make_room(self, wanted, needed):
+        return free_memory(CPU)
 
     def contents(self):
         return [self.model.state_dict()]

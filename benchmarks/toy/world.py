@@ -91,7 +91,7 @@ def encode(picture):
 
 def embed(text):
     """A fixed random vector for each word. Like CLIP's, each token also carries some of those before it."""
-    words = [*text.split(), *["<end>"] * TOKENS][:TOKENS]
+    words = [*text.replace(",", "").split(), *["<end>"] * TOKENS][:TOKENS]
     vectors = torch.stack([_word_vector(word) for word in words])
     return F.layer_norm(vectors + 0.5 * vectors.cumsum(0), (TEXT_WIDTH,))
 

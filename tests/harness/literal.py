@@ -1,4 +1,4 @@
-"""EmoLoRA as a competent user would write it on diffusers and peft: every pass of the paper, one at a time.
+"""The authors' released trainer, written from its description on diffusers and peft: every pass that it makes.
 
 It shares no code with the pack. The tests compare against it, and the benchmark times it.
 """
@@ -30,27 +30,35 @@ class Text(NamedTuple):
     pooled: torch.Tensor
 
 
+def together(texts):
+    return Text(*map(torch.cat, zip(*texts, strict=True)))
+
+
 class Example(NamedTuple):
+    """A pair as one iteration sees it: its latents, its prompts, and the one timestep and noise of all its updates."""
+
     styled: torch.Tensor
     plain: torch.Tensor
     des: Text
     emb: Text
+    t: int
+    noise: torch.Tensor
 
 
 class Literal:
-    def __init__(self, unet, rank, style_blocks=(2, 3, 7, 8), checkpointing=False):
+    def __init__(self, unet, rank, style_blocks=(2, 3, 7, 8)):
         self.unet = unet.requires_grad_(False)
-        unet.add_adapter(LoraConfig(r=rank, lora_alpha=rank, target_modules=["to_q", "to_k", "to_v", "to_out.0"]))
+        layers = ["to_q", "to_k", "to_v", "to_out.0"]
+        unet.add_adapter(LoraConfig(r=rank, lora_alpha=rank, init_lora_weights="gaussian", target_modules=layers))
         self.whole = {name: p for name, p in unet.named_parameters() if "lora_" in name}
         for parameter in self.whole.values():
             parameter.data = parameter.data.float()
         self.style_names = tuple(BLOCKS[number - 1] + "." for number in style_blocks)
         self.style = {name: p for name, p in self.whole.items() if name.startswith(self.style_names)}
-        self.optimizer = torch.optim.Adam(self.whole.values(), lr=1e-4)
+        self.optimizer = torch.optim.AdamW(self.whole.values(), lr=1e-4, betas=(0.9, 0.999), weight_decay=0.01)
         self.noiser = DDPMScheduler(**SCHEDULER)
         self.dtype, self.device = unet.conv_in.weight.dtype, unet.device
-        if checkpointing:
-            unet.enable_gradient_checkpointing()
+        self.scale = 2.0**16 if self.dtype == torch.float16 else 1.0  # a GradScaler's first
 
     def train_only(self, parameters):
         for name, parameter in self.whole.items():
@@ -82,64 +90,66 @@ class Literal:
             hook.remove()
         return predicted.float()
 
-    def noisy(self, latent, noise, t):
-        return self.noiser.add_noise(latent, noise, torch.tensor([t]))
+    def predict(self, examples, half, routed):
+        """On both pairs' noised `half` at once, with the styled prompts in the style blocks if `routed`."""
+        t, noise = torch.tensor([e.t for e in examples]), torch.cat([e.noise for e in examples])
+        z = self.noiser.add_noise(torch.cat([getattr(e, half) for e in examples]), noise, t)
+        des, emb = (together([getattr(e, name) for e in examples]) for name in ("des", "emb"))
+        return self.eps(z, t.to(self.device), des, emb if routed else None)
 
-    def content_update(self, examples, t, noise):
+    def content_update(self, examples):
         self.train_only(self.whole)
-        return self._denoise([(e.plain, e.des, None) for e in examples], t, noise)
+        return self._denoise(examples, self.predict(examples, "plain", False))
 
-    def style_update(self, examples, t, noise):
+    def style_update(self, examples):
         self.train_only(self.style)
-        return self._denoise([(e.styled, e.des, e.emb) for e in examples], t, noise)
+        return self._denoise(examples, self.predict(examples, "styled", True))
 
-    def _denoise(self, terms, t, noise):
-        total = 0.0
-        for weight, (latent, *texts) in zip((1.0, 0.1), terms, strict=False):
-            loss = weight * F.mse_loss(self.eps(self.noisy(latent, noise, t), t, *texts), noise)
-            loss.backward()
-            total += loss.item()
-        return total
+    def _denoise(self, examples, predicted):
+        terms = zip((1.0, 0.1), predicted, examples, strict=False)
+        loss = sum(weight * F.mse_loss(eps, example.noise[0]) for weight, eps, example in terms)
+        (self.scale * loss).backward()
+        return loss.item()
 
-    def contrastive_update(self, examples, t, noise):
-        zs = [self.noisy(e.plain, noise, t) for e in examples]
-        with self.base_model():
-            bases = [(self.eps(z, t, e.des), self.eps(z, t, e.des, e.emb)) for z, e in zip(zs, examples, strict=True)]
+    def contrastive_update(self, examples):
+        with torch.no_grad():
+            self.unet.set_adapters("default", 0.0)
+            base_des, base_emb = (self.predict(examples, "plain", routed) for routed in (False, True))
+            self.unet.set_adapters("default", 1.0)
+            d = self.predict(examples, "plain", False) - base_des
         self.train_only(self.style)
-        parts = []
-        for z, example, (base_des, base_emb) in zip(zs, examples, bases, strict=True):
-            d = self.eps(z, t, example.des) - base_des
-            e = self.eps(z, t, example.des, example.emb) - base_emb
-            parts += [d.flatten(), (e - d).flatten()]
-        d_ref, s_ref, d_gen, s_gen = parts
+        e = self.predict(examples, "plain", True) - base_emb
+        (d_ref, d_gen), (s_ref, s_gen) = d.flatten(1), (e - d).flatten(1)
 
         def term(a, b):
             return torch.exp(a @ b / (a.norm() * b.norm()))
 
-        loss = -torch.log(term(s_ref, s_gen) / (term(s_ref, d_gen) + term(d_ref, s_gen)))
-        (0.001 * loss).backward()
+        loss = -torch.log(term(s_ref, s_gen) / torch.stack([term(s_ref, d_gen), term(d_ref, s_gen)]).mean())
+        (self.scale * 0.0001 * loss).backward()
         return loss.item()
 
     def step(self):
+        if self.scale != 1:
+            for parameter in self.whole.values():
+                if parameter.grad is not None:
+                    parameter.grad /= self.scale
         self.optimizer.step()
         self.optimizer.zero_grad()
 
-    def iteration(self, examples, draws):
-        """Stage 1 with one example, stage 2 with two. `draws` gives a timestep and noise for each update."""
-        updates = [self.content_update, self.style_update, self.contrastive_update][: len(examples) + 1]
-        for update, draw in zip(updates, draws, strict=False):
-            update(examples, *draw)
+    def iteration(self, examples):
+        """Stage 1 with one example, stage 2 with two. Returns the losses."""
+        losses = {}
+        for name in ("content", "style", "contrastive")[: len(examples) + 1]:
+            losses[name] = getattr(self, f"{name}_update")(examples)
             self.step()
+        return losses
 
     @torch.no_grad()
-    def features(self, z, text, steps, only=None):
-        """ReNoise inversion, then denoising. By step, block and layer: the self-attention outputs.
-
-        `only` limits both runs to that many steps, for timing.
-        """
+    def features(self, z, text, steps):
+        """The paper's ReNoise inversion, then denoising. By step, block and layer: the self-attention outputs."""
         ddim = DDIMScheduler(**SCHEDULER, clip_sample=False, set_alpha_to_one=False)
         ddim.set_timesteps(steps)
-        timesteps, alphas = ddim.timesteps.tolist()[:only], ddim.alphas_cumprod
+        timesteps, alphas = ddim.timesteps.tolist(), ddim.alphas_cumprod
         for t in reversed(timesteps):
             now, before = alphas[t], alphas[max(t - 1000 // steps, 0)]
             estimate = z
@@ -159,22 +169,23 @@ class Literal:
                 hook.remove()
             yield seen
 
-    def similarity_by_step(self, first, second, text, steps, only=None):
+    def similarity_by_step(self, first, second, text, steps):
         def cosine(a, b):
             return F.cosine_similarity(a.float(), b.float(), dim=-1).mean().item()
 
         with self.base_model():
-            runs = zip(self.features(first, text, steps, only), self.features(second, text, steps, only), strict=True)
+            runs = zip(self.features(first, text, steps), self.features(second, text, steps), strict=True)
             rows = [[sum(map(cosine, a, b)) / len(a) for a, b in zip(*seen, strict=True)] for seen in runs]
         return torch.tensor(rows).T
 
     @torch.no_grad()
-    def sample(self, noise, text, negative, steps, only=None):
+    def sample(self, noise, text, negative, steps, guidance=7, start=None, only=None):
+        """From noise, or image to image at strength 1. `only` limits the steps, for timing."""
         euler = EulerDiscreteScheduler(**SCHEDULER)
         euler.set_timesteps(steps)
-        both = Text(*(torch.cat(pair) for pair in zip(negative, text, strict=True)))
-        z = noise * euler.init_noise_sigma
+        both = together([negative, text])
+        z = noise * euler.init_noise_sigma if start is None else euler.add_noise(start, noise, euler.timesteps[:1])
         for t in euler.timesteps[:only]:
             unwanted, wanted = self.eps(euler.scale_model_input(torch.cat([z, z]), t), t, both).chunk(2)
-            z = euler.step(unwanted + 7 * (wanted - unwanted), t, z).prev_sample
+            z = euler.step(unwanted + guidance * (wanted - unwanted), t, z).prev_sample
         return z

@@ -35,11 +35,12 @@ def unet(width=32, depths=(1, 2), head=16, context=96, pooled=64):
 FULL_SIZE = {"width": 320, "depths": (2, 10), "head": 64, "context": 2048, "pooled": 1280}
 
 
-def vae():
+def vae(full_size=False):
     return AutoencoderKL(
         down_block_types=("DownEncoderBlock2D",) * 4,
         up_block_types=("UpDecoderBlock2D",) * 4,
-        block_out_channels=(32, 32, 64, 64),
+        block_out_channels=(128, 256, 512, 512) if full_size else (32, 32, 64, 64),
+        layers_per_block=2 if full_size else 1,
         scaling_factor=0.13025,
     )
 

@@ -99,6 +99,10 @@ def clip(seed=0, kind="eps", full_size=False):
     }
     built = comfy.sd.CLIP(family({}).clip_target(), model_options=options)
     randomize(built.cond_stage_model, seed + 1)
+    if kind != "sd1":  # SDXL's files lack this weight, so it holds whatever was in memory
+        unseeded = torch.Generator()
+        unseeded.seed()
+        built.cond_stage_model.clip_l.transformer.text_projection.weight.normal_(generator=unseeded)
     return built
 
 

@@ -221,7 +221,7 @@ def random_blocks(source):
     targets = ["all", "1", "5", "11", "12", "in04", "M00", "mid", "OUT05", "2-4", "IN05 - out01", "8-6", "1-2-3", "x"]
     weights = ["", "", "", "", ":0", ":0.5", " : -1.25", ":.5", ":1e-1", ":", ":nan", ":1:1", ":1e999"]
     if source.random() < 0.2:
-        return ",".join(source.choices(["0", "1", "0.5", "2"], k=source.choice([11, 12, 12])))
+        return ",".join(source.choices(source.choice(["12", ["0", "1", "0.5"]]), k=source.choice([3, 11, 12, 17])))
     items = [source.choice(targets) + source.choice(weights) for _ in range(source.randrange(4))]
     return source.choice([",", " ", "; "]).join(items)
 

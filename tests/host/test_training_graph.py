@@ -71,7 +71,7 @@ def loras(server):
 
 def cancel_after_first_step(server, graph):
     def cancel(event):
-        if event["type"] == "text":
+        if event["type"] == "text" and "step" in event["data"]:
             server.interrupt()
 
     with pytest.raises(Interrupted):
@@ -94,7 +94,9 @@ def test_the_whole_method_gives_files_progress_and_pictures(server):
     candidates = sorted(report(result)["candidates"], key=lambda c: -c["style_similarity"])
     assert [c["content_similarity"] is not None for c in candidates] == [True] * 3 + [False] * 2
     assert [c["kept"] for c in sorted(candidates[:3], key=lambda c: c["content_similarity"])] == [True, True, False]
-    assert re.fullmatch(r"Stage 1: step 1 of 2, \d+:\d\d left", result.of_type("text")[0])
+    notice, first_step, *_ = result.of_type("text")
+    assert re.fullmatch(r"Training on the CPU, \d+:\d\d left", notice)
+    assert re.fullmatch(r"Stage 1: step 1 of 2, \d+:\d\d left", first_step)
     assert result.of_type("preview")
     bar = [data["value"] for data in result.of_type("progress") if data["node"] == "train"]
     assert bar == sorted(bar)
@@ -153,6 +155,19 @@ def test_chosen_blocks_plug_into_the_trainer_and_the_loader(server):
         )
         == 4
     )
+
+
+def test_the_whole_lora_keeps_its_blocks_and_trigger_words_between_nodes(server):
+    choice = {"lora": ["train", 1], "blocks": "auto", "strength": 1}
+    graph = training(server, blocks="1,5,10") | {
+        "apply": node("SheenApplyLoRA", model=["checkpoint", 0], **choice),
+        "applied": node("PreviewAny", source=["apply", 1]),
+        "save": node("SheenSaveLoRA", filename_prefix="loras/own_blocks", **choice),
+    }
+    result = server.run(graph)
+    assert json.loads(result.text("applied"))["blocks"] == [1, 5, 10]
+    saved = read_metadata(server.base / "output" / "loras" / report(result, "save")["file"])
+    assert (saved["sheen.style_blocks"], saved["sheen.trigger_words"]) == ("1,5,10", "in [emb] style")
 
 
 def test_sampling_is_the_same_after_training_ends_is_cancelled_or_fails(server):

@@ -78,3 +78,9 @@ def test_the_vector_starts_with_the_text_encoder():
 def test_what_is_not_a_choice_is_refused(text):
     with pytest.raises(SheenError):
         parse_blocks(text)
+
+
+@pytest.mark.parametrize("length", [7, 11, 17, 20, 21, 26])
+def test_weights_for_another_layout_are_not_taken_for_block_1(length):
+    with pytest.raises(SheenError, match=f"{length} block weights. SDXL takes 12"):
+        parse_blocks(",".join("1" * length))

@@ -1,5 +1,8 @@
 """`sheen train` and `sheen embroider --checkpoint` on a small diffusers folder."""
 
+import os
+import signal
+
 import numpy as np
 import pytest
 from harness import tiny_diffusers
@@ -7,6 +10,7 @@ from sheen.cli import main
 from sheen.imaging.color import rgb_to_lab
 from sheen.imaging.files import read_picture, write_picture
 from sheen.imaging.samples import sample_design, sample_reference
+from sheen.lora_train.trainer import Trainer
 
 SMALL = (
     "--resolution 64 --rank 2 --stage1-steps 2 --stage2-steps 1 --candidates 1 --sampling-steps 1 --inversion-steps 10"
@@ -39,6 +43,7 @@ def sheen(models, tmp_path, monkeypatch, capsys):
 def test_train_then_embroider_without_training_again(sheen, tmp_path):
     code, said = sheen("train photo.jpg")
     assert code == 0, said
+    assert said.index("Training on the CPU") < said.index("Stage 1")
     assert (tmp_path / "sheen-output" / "loras" / "embroidery_00001.losses.png").is_file()
     code, said = sheen("embroider photo.jpg logo.png -o flat.png")
     assert code == 0, said
@@ -53,6 +58,30 @@ def test_train_then_embroider_without_training_again(sheen, tmp_path):
         np.abs(rgb_to_lab(p) - rgb_to_lab(sample_design(64)))[..., 1:].mean() for p in (flat, sequin)
     )
     assert flat_error < sequin_error / 2
+
+
+def test_black_does_not_stay_grey(sheen):
+    logo = np.ones((64, 64, 3), np.float32)
+    logo[16:48, 16:48] = 0
+    write_picture("black.png", logo)
+    assert sheen("embroider photo.jpg black.png -o out.png --stage2-steps 0")[0] == 0
+    assert rgb_to_lab(read_picture("out.png")[0])[20:44, 20:44, 0].mean() < 10
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the signal would end the process")
+def test_ctrl_c_in_the_middle_of_a_step_finishes_and_keeps_it(sheen, monkeypatch):
+    steps = []
+
+    def iterate(trainer, workspace, step, *pairs, real=Trainer.iterate):
+        steps.append(step)
+        if len(steps) == 3:
+            signal.raise_signal(signal.SIGINT)
+        return real(trainer, workspace, step, *pairs)
+
+    monkeypatch.setattr(Trainer, "iterate", iterate)
+    assert [sheen("train photo.jpg --stage1-steps 5 --stage2-steps 0")[0] for _ in range(2)] == [130, 0]
+    assert steps == [0, 1, 2, 3, 4]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from harness import tiny_diffusers
-from sheen.backends.diffusers import DiffusersBackend
 from sheen.imaging.control import canny
 from sheen.imaging.samples import sample_design, sample_reference
 from sheen.lora_train import complementary, sweeps
 from sheen.lora_train.config import TrainConfig
 from sheen.lora_train.keys import block_of
-from sheen.lora_train.pairs import make_pair
+from sheen.lora_train.pairs import encode_pair, make_pair
 from sheen.lora_train.similarity import soft_weights
 from sheen.lora_train.store import Store
 from sheen.lora_train.structure import coarse_edges, fit_edges
-from sheen.lora_train.trainer import Trainer
 from sheen.lora_train.training import Training
 from sheen.sdxl.blocks import parse_blocks
 from sheen.support.errors import SheenError
@@ -26,39 +23,68 @@ SMALL = TrainConfig("cake", stage1_steps=2, stage2_steps=1, resolution=64, rank=
 SMALL = replace(SMALL, inversion_steps=10)
 
 
-@pytest.fixture(scope="module")
-def backend():
-    return DiffusersBackend(tiny_diffusers.pipeline(), torch.device("cpu"))
+def generations(backend, folder, monkeypatch, config):
+    """Each picture's prompt, guidance, number of LoRA blocks and start, and the finished training."""
+    runs, seen = [], []
+
+    def watched(backend, lora, text, sampling, seed, progress, start, generate=complementary.generate):
+        runs.append((text, sampling.guidance, sum(len(stack.blocks) for stack in lora), start is not None))
+        return generate(backend, lora, text, sampling, seed, progress, start)
+
+    monkeypatch.setattr(complementary, "generate", watched)
+    pair = make_pair(sample_reference(128), sample_design(128) if config.task == "artwork" else None, "cake", config)
+    training = Training(backend, [pair], config, Store(folder, folder), Progress(seen.append))
+    assert list(training.run().losses) == ["stage1", "stage2"]
+    assert [status.fraction > 0.999 for status in seen[-2:]] == [False, True]
+    return runs, pair, training.used_candidates()
+
+
+def test_the_default_is_three_unranked_patches_repainted_by_the_whole_lora(backend, tmp_path, monkeypatch):
+    config = replace(SMALL, candidates=TrainConfig.candidates, sampling_steps=1)
+    runs, _, candidates = generations(backend, tmp_path, monkeypatch, config)
+    subjects = ("yellow dog", "silver robot", "red car")
+    manner = "clear lines, uniform color, simple design, white background, solo, best quality"
+    assert runs == [
+        *((f"an embroidery patch of a cartoon {subject}, {manner}", 5, 0, False) for subject in subjects),
+        *((f"a {subject} in [emb] style", 7, 11, True) for subject in subjects),
+    ]
+    assert [(c.kept, c.style_similarity) for c in candidates] == [(True, None)] * 3
+
+
+def test_the_patch_is_cut_out_onto_white(backend, tmp_path, monkeypatch):
+    on_blue, encoded = np.full((64, 64, 3), (0.2, 0.4, 0.8), np.float32), []
+    on_blue[16:48, 16:48] = 1, 0, 0
+    monkeypatch.setattr(backend, "decode", lambda latent: on_blue)
+    monkeypatch.setattr(
+        backend, "encode", lambda picture, real=backend.encode: encoded.append(picture) or real(picture)
+    )
+    generations(backend, tmp_path, monkeypatch, replace(SMALL, candidates=1))
+    start = encoded[2]  # after the reference pair
+    assert (start[0, 0].tolist(), start[32, 32].tolist()) == ([1, 1, 1], [1, 0, 0])
+
+
+@pytest.mark.parametrize(("settings", "made", "kept"), [({"schedule": "paper"}, 10, 3), ({"candidates": 4}, 4, 1)])
+def test_the_paper_schedule_or_more_candidates_are_ranked(backend, tmp_path, monkeypatch, settings, made, kept):
+    config = replace(SMALL, **{"candidates": TrainConfig.candidates, "sampling_steps": 1} | settings)
+    runs, _, candidates = generations(backend, tmp_path, monkeypatch, config)
+    assert [run[1:] for run in runs] == [(7, 4, False)] * made
+    assert sum(c.kept for c in candidates) == kept
+    assert sum(c.content_similarity is not None for c in candidates) == made / 2
 
 
 @pytest.mark.parametrize(
     ("task", "expected"),
     [
-        ("embroidery", [("a yellow dog in [emb] style", True, False)]),
-        ("sketch", [("a dog in [emb] style", True, False)]),
-        ("appearance", [("a cake in [emb] style", True, True)]),
-        (
-            "artwork",
-            [("a photo of a yellow dog", False, False), ("a photo of a yellow dog in [emb] style", True, True)],
-        ),
+        ("sketch", [("a dog in [emb] style", 7, 4, False)]),
+        ("appearance", [("a cake in [emb] style", 7, 4, True)]),
+        ("artwork", [("a photo of a yellow dog", 7, 0, False), ("a photo of a yellow dog in [emb] style", 7, 4, True)]),
     ],
 )
-def test_each_task_makes_its_own_complementary_data(backend, tmp_path, monkeypatch, task, expected):
-    runs, seen, config = [], [], replace(SMALL, task=task)
-
-    def watched(backend, lora, texts, config, progress, start=None, generate=complementary.generate):
-        runs.append((texts[0], lora is not None, start is not None))
-        return generate(backend, lora, texts, config, progress, start)
-
-    monkeypatch.setattr(complementary, "generate", watched)
-    pair = make_pair(sample_reference(128), sample_design(128) if task == "artwork" else None, "cake", config)
-    training = Training(backend, [pair], config, Store(tmp_path, tmp_path), Progress(seen.append))
-    assert list(training.run().losses) == ["stage1", "stage2"]
+def test_each_other_task_makes_its_own_complementary_data(backend, tmp_path, monkeypatch, task, expected):
+    runs, pair, candidates = generations(backend, tmp_path, monkeypatch, replace(SMALL, task=task, candidates=1))
     assert runs == expected
-    assert [status.fraction > 0.999 for status in seen[-2:]] == [False, True]
-    (kept,) = complementary.kept_pairs(training.used_candidates())
-    for made in (pair, kept):
-        assert np.array_equal(made.plain, canny(made.styled)) == (task in ("sketch", "appearance"))
+    for made in (pair, *complementary.kept_pairs(candidates)):
+        assert np.array_equal(made.plain, canny(made.styled)) == (task != "artwork")
 
 
 def test_only_embroidery_is_padded_with_white():
@@ -71,18 +97,21 @@ def test_only_embroidery_is_padded_with_white():
 
 @pytest.mark.parametrize(
     ("method", "trained", "applied", "prompt"),
-    [("db-lora", set(range(1, 12)), set(range(1, 12)), "a cake in [emb] style"), ("b-lora", {6, 7}, {7}, "a [emb]")],
+    [
+        ("db-lora", set(range(1, 12)), set(range(1, 12)), "a red cake in [emb] style"),
+        ("b-lora", {6, 7}, {7}, "a [emb]"),
+    ],
 )
 def test_baselines_train_their_blocks_on_the_styled_picture_alone(backend, tmp_path, method, trained, applied, prompt):
     config = replace(SMALL, method=method)
-    pairs = [make_pair(sample_reference(128), plain, "cake", config) for plain in (None, sample_design(128))]
+    pairs = [make_pair(sample_reference(128), plain, "red cake", config) for plain in (None, sample_design(128))]
     result, other = (Training(backend, [p], config, Store(tmp_path, tmp_path), Progress()).run() for p in pairs)
     torch.testing.assert_close(result.whole, other.whole, rtol=0, atol=0)
     assert {block_of(key) for key, tensor in result.whole.items() if "lora_up" in key and tensor.any()} == trained
     assert {block_of(key) for key in result.style} == applied
-    assert torch.equal(
-        Trainer(backend, config, applied).encode(pairs[0]).styled_prompt.pooled, backend.encode_prompt(prompt).pooled
-    )
+    encoded = encode_pair(backend, pairs[0], config.baseline)
+    for heard in (encoded.plain_prompt, encoded.styled_prompt):
+        assert torch.equal(heard.context, backend.encode_prompt(prompt).context)
 
 
 def test_several_references_take_turns(backend, tmp_path):
@@ -137,10 +166,12 @@ def test_sweeps_read_their_values_or_name_the_bad_one():
             read(text)
 
 
-def test_an_undescribed_embroidery_is_described_by_its_colours():
+def test_a_description_that_names_no_colour_gains_the_designs():
     design = np.ones((64, 64, 3), np.float32)
     design[8:40, 8:56], design[40:56, 8:56], design[0, 0] = (0.7, 0.82, 0.1), (0.42, 0.25, 0.1), (1, 0, 0)
     assert make_pair(design, design, " ", SMALL).description == "green and brown patch"
-    assert make_pair(design, design, "avocado", SMALL).description == "avocado"
+    assert make_pair(design, design, "An avocado", SMALL).description == "green and brown avocado"
+    assert make_pair(design, design, "bored olive", SMALL).description == "green and brown bored olive"
+    assert make_pair(design, design, "a Green avocado", SMALL).description == "a Green avocado"
     assert make_pair(design, design, "", replace(SMALL, task="artwork")).description == "photo"
     assert make_pair(design * 0 + 1, None, "", SMALL).description == "patch"

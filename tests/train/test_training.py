@@ -1,40 +1,31 @@
 """The trainer's promises, on the diffusers back end."""
 
 import os
+import re
 import shutil
+import stat
 from dataclasses import fields, replace
-from itertools import pairwise
 
 import pytest
 import torch
 from harness import tiny_diffusers
-from sheen.backends.diffusers import DiffusersBackend
 from sheen.imaging.samples import sample_design, sample_reference
-from sheen.lora_train import files
-from sheen.lora_train.adapter import only_blocks
+from sheen.lora_train import files, training
+from sheen.lora_train.adapter import Adapter, only_blocks
 from sheen.lora_train.config import TrainConfig
-from sheen.lora_train.pairs import encode_pair, make_pair
+from sheen.lora_train.pairs import make_pair
 from sheen.lora_train.presets import styled_prompt
 from sheen.lora_train.store import KEPT_CHECKPOINTS, Store
-from sheen.lora_train.trainer import BANK_DRAWS, Trainer
 from sheen.lora_train.training import Training
-from sheen.sdxl.backend import choose_dtype
-from sheen.sdxl.conditioning import Conditioning
-from sheen.sdxl.memory import MemoryPlan
-from sheen.sdxl.unet import UNet
+from sheen.sdxl.workspace import Workspace
 from sheen.support.errors import SheenError
 from sheen.support.progress import Progress
 from torch.testing import assert_close
 
 CONFIG = TrainConfig(
-    stage1_steps=3, stage2_steps=3, resolution=64, rank=2, candidates=1, sampling_steps=1, inversion_steps=10
+    stage1_steps=3, stage2_steps=3, resolution=64, rank=2, candidates=2, sampling_steps=1, inversion_steps=10
 )
 STYLE = (2, 3, 7, 8)
-
-
-@pytest.fixture(scope="module")
-def backend():
-    return DiffusersBackend(tiny_diffusers.pipeline(), torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +35,7 @@ def pair():
 
 @pytest.fixture
 def store(tmp_path):
-    return Store(tmp_path / "loras", tmp_path / "work", checkpoint_seconds=0)
+    return Store(tmp_path / "loras", tmp_path / "work")
 
 
 @pytest.fixture(scope="module")
@@ -53,86 +44,107 @@ def unbroken(backend, pair, tmp_path_factory):
     return Training(backend, [pair], CONFIG, Store(folder, folder), Progress()).run()
 
 
-def test_the_style_update_moves_nothing_else_even_by_momentum(backend, pair, monkeypatch):
-    trainer, snapshots = Trainer(backend, CONFIG, STYLE), []
-    step = trainer._optimizer.step
+def work_done(backend, pair, config, store, cancel_at=None):
+    """The label of each piece of work, up to the one that is cancelled, and the result."""
+    labels = []
 
-    def watched_step():
-        step()
-        snapshots.append(
-            {n: torch.cat([p.detach().flatten() for p in trainer.adapter.parameters([n])]) for n in range(1, 12)}
-        )
-
-    monkeypatch.setattr(trainer._optimizer, "step", watched_step)
-    encoded = [encode_pair(backend, pair)]
-    for generated in ([], encoded):
-        trainer.iterate(MemoryPlan(backend, 64), 0, encoded, generated)
-    moved = [tuple(n for n in a if not torch.equal(a[n], b[n])) for a, b in pairwise(snapshots)]
-    assert moved == [STYLE, tuple(range(1, 12)), STYLE, STYLE]
-
-
-def test_banked_base_predictions_change_no_gradient(backend, pair):
-    encoded = [encode_pair(backend, p) for p in (pair, make_pair(sample_design(64), None, "dog", CONFIG))]
-    results = []
-    for forget in (False, True):
-        trainer = Trainer(backend, CONFIG, STYLE)
-        for step in (0, BANK_DRAWS):
-            trainer.iterate(MemoryPlan(backend, 64), step, encoded[:1], encoded[1:])
-            assert len(trainer._bank) == 1
-            if forget:
-                trainer._bank.clear()
-        results.append(trainer.adapter.parameters())
-    assert_close(*results, rtol=0, atol=0)
-
-
-@pytest.mark.parametrize("stop_at", ["Stage 1: step 2", "Ranking", "Stage 2: step 2"])
-def test_a_cancelled_training_resumes_to_the_same_result(backend, pair, store, unbroken, stop_at):
-    def cancel(status):
-        if status.label.startswith(stop_at):
+    def report(status):
+        labels.extend([] if status.is_notice else [status.label])
+        if len(labels) == cancel_at:
             raise KeyboardInterrupt
+        report.fraction = status.fraction
 
-    with pytest.raises(KeyboardInterrupt):
-        Training(backend, [pair], CONFIG, store, Progress(cancel)).run()
+    try:
+        trained = Training(backend, [pair], config, store, Progress(report)).run()
+    except KeyboardInterrupt:
+        return labels, None
+    assert not labels or report.fraction == pytest.approx(1)
+    return labels, trained
+
+
+# Three steps, four pictures of one step each, and three steps. A picture that is under way is made again.
+@pytest.mark.parametrize(("cancel_at", "repeated"), [(2, 0), (3, 0), (5, 1), (7, 1), (9, 0)])
+def test_a_cancelled_training_loses_no_step_and_no_picture(backend, pair, store, unbroken, cancel_at, repeated):
+    before, _ = work_done(backend, pair, CONFIG, store, cancel_at)
     assert not list(store.lora_folder.iterdir())
-    seen = []
-    resumed = Training(backend, [pair], CONFIG, store, Progress(seen.append)).run()
+    after, resumed = work_done(backend, pair, CONFIG, store)
+    assert len(before) + len(after) == 10 + repeated
     assert_close(resumed.whole, unbroken.whole, rtol=0, atol=0)
     assert resumed.losses == unbroken.losses
-    assert not [status for status in seen if status.label.startswith(("Stage 1: step 1", "Stage 1: step 2"))]
-    assert seen[-1].fraction == pytest.approx(1)
-    assert not list(store.work_folder.glob("*.checkpoint"))
+    assert sorted(path.suffix for path in store.work_folder.iterdir()) == [".checkpoint", ".pairs"]
 
 
-def test_running_out_of_memory_steps_down_and_goes_on(backend, pair, store, unbroken, monkeypatch):
-    def cramped(unet, latents, timestep, conditioning, lora=None, allowance=None, run=UNet.__call__, **options):
-        predicted = run(unet, latents, timestep, conditioning, lora, allowance, **options)
-        if allowance and allowance.left > 0:
-            raise torch.OutOfMemoryError("CUDA out of memory")
-        return predicted
-
-    monkeypatch.setattr(UNet, "__call__", cramped)
-    lean = Training(backend, [pair], CONFIG, store, Progress()).run()
-    assert lean.losses["stage1"] == unbroken.losses["stage1"]
-    assert_close(lean.whole, unbroken.whole, rtol=0, atol=2e-4)
+def test_a_cancel_between_checkpoints_saves_one(backend, pair, store, monkeypatch):
+    monkeypatch.setattr("sheen.lora_train.stage._WORK_PER_SAVE", 1e9)
+    config = replace(CONFIG, stage1_steps=4, stage2_steps=0)
+    work_done(backend, pair, config, store, cancel_at=3)
+    assert work_done(backend, pair, config, store)[0] == ["Stage 1: step 4 of 4"]
 
 
-def test_no_memory_at_all_is_a_clear_error(backend):
-    with pytest.raises(SheenError, match="Lower the resolution"):
-        MemoryPlan(backend, 64).attempt(lambda: torch.empty(2**60, dtype=torch.uint8))
+def test_a_cancelled_ranking_keeps_its_pictures(backend, pair, store):
+    config = replace(CONFIG, candidates=4)
+    assert work_done(backend, pair, config, store, cancel_at=8)[0][-1].startswith("Ranking")
+    assert work_done(backend, pair, config, store)[0][0].startswith("Ranking")
 
 
-def test_every_setting_and_picture_is_part_of_the_key(backend, pair, store):
-    other = {"description": "dog", "blocks": "7", "schedule": "paper", "precision": "fp32", "training_seed": 1}
-    other |= {"method": "db-lora", "task": "sketch"}
-    configs = [replace(CONFIG, **{f.name: other.get(f.name) or getattr(CONFIG, f.name) * 2}) for f in fields(CONFIG)]
-    jobs = [([pair], config) for config in (CONFIG, *configs)]
-    jobs += [([replace(pair, **{half: 1 - pair.styled})], CONFIG) for half in ("styled", "plain")]
-    keys = [Training(backend, *job, store, Progress())._second(None).key for job in jobs]
-    assert len(set(keys)) == len(jobs)
-    assert (
-        Training(backend, [pair], replace(CONFIG, blocks="OUT01 OUT02; 2-3"), store, Progress())._second(None).key
-        == keys[0]
-    )
+def test_a_later_setting_repeats_no_earlier_work(backend, pair, store):
+    def parts(**changes):
+        return {label[:7] for label in work_done(backend, pair, replace(CONFIG, **changes), store)[0]}
+
+    assert parts() == {"Stage 1", "Generat", "Stage 2"}
+    assert parts(stage2_steps=1) == parts(schedule="exact") == {"Stage 2"}
+    assert parts(block_count=2, inversion_steps=20) == parts(stage2_steps=0) == set()
+    assert parts(candidates=1) == {"Generat", "Stage 2"}
+
+
+def test_every_setting_and_picture_that_matters_is_part_of_the_key(backend, pair, store):
+    def key(pair, config):
+        job = Training(backend, [pair], config, store, Progress())
+        return job._second(job._pairs_key).key
+
+    base = replace(CONFIG, blocks="auto", candidates=4)
+    other = {"blocks": "7", "schedule": "paper", "training_seed": 1, "method": "db-lora", "task": "sketch"}
+    through_pair_or_model = {"description", "resolution", "precision"}
+    names = [field.name for field in fields(base) if field.name not in through_pair_or_model]
+    configs = [base, *(replace(base, **{name: other.get(name) or getattr(base, name) * 2}) for name in names)]
+    pairs = [replace(pair, **change) for change in ({"styled": 1 - pair.styled}, {"plain": 1 - pair.plain})]
+    pairs += [replace(pair, description="dog"), make_pair(pair.styled, None, "patch", replace(base, resolution=72))]
+    keys = [key(pair, config) for config in configs] + [key(changed, base) for changed in pairs]
+    assert len(set(keys)) == len(keys)
+    assert key(pair, replace(CONFIG, blocks="OUT01 OUT02; 2-3")) == key(pair, CONFIG)
+
+
+def test_a_lora_of_an_older_recipe_is_kept_but_not_handed_back(backend, pair, store, monkeypatch):
+    config = replace(CONFIG, stage1_steps=1, stage2_steps=0)
+    with monkeypatch.context() as patch:
+        patch.setattr(training, "RECIPE", training.RECIPE - 1)
+        older = work_done(backend, pair, config, store)[1]
+    newer = work_done(backend, pair, config, store)[1]
+    assert not newer.reused
+    assert older.style_path.is_file() and older.style_path != newer.style_path
+
+
+def test_a_training_on_the_cpu_says_so_first_with_its_time(backend, pair, store):
+    seen = []
+    for _ in range(2):
+        Training(backend, [pair], replace(CONFIG, stage2_steps=0), store, Progress(seen.append)).run()
+    assert [status.is_notice for status in seen] == [True, False, False, False]
+    assert re.fullmatch(r"Training on the CPU, \d+:\d\d left", str(seen[0]))
+    assert seen[0].seconds_left > 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no umask")
+def test_the_half_trained_lora_is_named_so_and_the_umask_sets_the_mode(backend, pair, store):
+    before = os.umask(0o027)
+    try:
+        job = Training(backend, [pair], CONFIG, store, Progress())
+        job.stage1()
+        job.run()
+    finally:
+        os.umask(before)
+    names = [f"embroidery{kind}_00001" for kind in ("", "_whole", "_stage1", "_stage1_whole")]
+    modes = {path.stem: stat.S_IMODE(path.stat().st_mode) for path in store.lora_folder.iterdir()}
+    assert modes == dict.fromkeys(names, 0o640)
 
 
 def test_an_unwritable_or_full_folder_fails_before_training(backend, pair, store, monkeypatch):
@@ -165,7 +177,7 @@ def test_a_save_that_dies_leaves_no_half_file_and_loses_nothing(backend, pair, s
     assert_close(
         Training(backend, [pair], CONFIG, store, Progress(seen.append)).run().whole, unbroken.whole, rtol=0, atol=0
     )
-    assert not seen
+    assert all(status.is_notice for status in seen)
     assert list(files.read_lora(older)[0]) == ["mine"]
 
 
@@ -183,25 +195,20 @@ def test_abandoned_checkpoints_do_not_pile_up(store):
     assert len(list(store.work_folder.iterdir())) == KEPT_CHECKPOINTS
 
 
-def test_a_card_without_bf16_uses_fp16(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
-    assert {choose_dtype(asked, torch.device("cuda"), torch.float16) for asked in ("auto", "bf16")} == {torch.float16}
-
-
-def test_the_file_has_the_same_effect_in_diffusers(backend, pair, unbroken):
-    trainer = Trainer(backend, CONFIG, STYLE)
-    for _, _, up in trainer.adapter.matrices():
-        up.normal_(std=0.2, generator=torch.Generator().manual_seed(0))
-    encoded, pipeline = encode_pair(backend, pair), tiny_diffusers.pipeline()
-    path = unbroken.style_path.with_name("strong.safetensors")
-    files.write_lora(path, only_blocks(trainer.adapter.export(), STYLE), files.read_metadata(unbroken.style_path))
+def test_the_file_has_the_same_effect_in_diffusers(backend, unbroken):
+    adapter = Adapter(backend.unet, STYLE, 2, 0)
+    for _, _, up in adapter.matrices():
+        up.normal_(std=0.05, generator=torch.Generator().manual_seed(0))
+    adapter.refresh(changed=True)
+    path, pipeline = unbroken.style_path.with_name("strong.safetensors"), tiny_diffusers.pipeline()
+    files.write_lora(path, only_blocks(adapter.export(), STYLE), files.read_metadata(unbroken.style_path))
     pipeline.load_lora_weights(path.parent, weight_name=path.name)
-    prompt = encoded.plain_prompt
+    prompt, latent = backend.encode_prompt("a fox"), torch.randn(1, 4, 8, 8)
     added = {"text_embeds": prompt.pooled[None], "time_ids": torch.tensor([[64, 64, 0, 0, 64, 64]])}
-    theirs = pipeline.unet(encoded.plain, 500, prompt.context[None], added_cond_kwargs=added).sample
-    base, ours = (
-        backend.unet(encoded.plain, 500, Conditioning([prompt]), w) for w in (None, trainer.adapter.weights(STYLE))
-    )
+    theirs = pipeline.unet(latent, 500, prompt.context[None], added_cond_kwargs=added).sample
+    with Workspace(backend, 64, adapter.style.stacks) as workspace:
+        told = backend.unet.condition(500, [prompt], (8, 8))
+        base, ours = (workspace.predict(latent, told, base=base) for base in (True, False))
     assert (theirs - ours).norm() < 0.01 * (ours - base).norm()
 
 

@@ -16,10 +16,12 @@ export function choiceOf(numbers) {
 /** The choice that a text stands for, or null if it cannot be read. */
 export function parseBlocks(source) {
   const items = source.toUpperCase().replace(/\s*([:-])\s*/g, "$1").match(/[^,;\s]+/g) ?? [];
-  if (items.length === NAMES.length + 1 && items.every((item) => PLAIN_NUMBER.test(item))) {
+  const areNumbers = items.every((item) => PLAIN_NUMBER.test(item));
+  if (areNumbers && items.length === NAMES.length + 1) {
     const [text, ...weights] = items.map(Number);
     return { weights, other: 0, text };
   }
+  if (areNumbers && new Set(items).size < items.length - 1) return null; // weights for another layout
   const choice = choiceOf([]);
   for (const item of items) {
     const [target, weight = "1", extra] = item.split(":");

@@ -43,7 +43,8 @@ def embroider(
     graph.column(NARROW)
     settings = {name: preset[name] for name in ("steps", "cfg", "denoise")}
     picture = sample(graph, checkpoint, model=model, latent_image=latent, **prompts, **settings)
-    corrected = graph.add("SheenColorCorrect", image=picture, design=design, strength=preset["color_correction"])
+    correction = {"strength": preset["color_correction"], "match_lightness": True}
+    corrected = graph.add("SheenColorCorrect", image=picture, design=design, **correction)
     save(graph, "Embroidered logo", corrected[0], "embroidery")
 
 
