@@ -10,8 +10,6 @@ from .pairs import EncodedPair
 from .store import Losses, Store
 from .trainer import DivergedError, Trainer
 
-# What an iteration costs, in UNet passes without gradients.
-_PASSES = {1: 4.2, 2: 13.5}
 _WORK_PER_SAVE = 50  # checkpoints may take this small a share of the time
 
 
@@ -20,9 +18,11 @@ class Stage:
     number: int
     steps: int
     key: str
+    passes: float
+    """What an iteration costs, in UNet passes without gradients."""
 
     def expect(self, progress: Progress, done: int = 0) -> None:
-        progress.expect(f"stage {self.number}", (self.steps - done) * _PASSES[self.number])
+        progress.expect(f"stage {self.number}", (self.steps - done) * self.passes)
 
     def resume(self, trainer: Trainer, store: Store) -> Losses:
         """Put the last checkpoint, if there is one, into `trainer`, and return the losses so far."""
@@ -63,7 +63,7 @@ class Stage:
                 label = f"Stage {self.number}: step {step + 1} of {self.steps}"
                 curve = Curve(self.number, self.steps, losses)
                 try:
-                    progress.advance(_PASSES[self.number], label, trainer.preview(), curve)
+                    progress.advance(self.passes, label, trainer.preview(), curve)
                 except BaseException:
                     if not is_saved:
                         save()

@@ -61,7 +61,7 @@ class Store:
         check_writable(self.work_folder, (2 * 2 + 3 * 3 * 4) * parameters)
 
     def find(self, key: str) -> TrainedLora | None:
-        for path in self._files(key, "whole"):
+        for path in self._files({_KEY: key, _PART: "whole"}):
             tensors, metadata = read_lora(path)
             if metadata[_DIGEST] == digest(tensors):
                 return self._keep(tensors, metadata, reused=True)
@@ -70,8 +70,8 @@ class Store:
     def metadata_of(self, tensors: Tensors) -> Metadata:
         """That of the file that holds just these tensors, if one does. A LoRA passed between nodes has none."""
         content = digest(tensors)
-        found = map(read_metadata, sorted(self.lora_folder.glob("*.safetensors")))
-        return next((metadata for metadata in found if metadata.get(_DIGEST) == content), {})
+        claimants = (read_lora(path) for path in self._files({_DIGEST: content}))  # a filtered copy claims it too
+        return next((metadata for held, metadata in claimants if digest(held) == content), {})
 
     def publish(self, key: str, whole: Tensors, metadata: Metadata, losses: Mapping[str, Losses]) -> TrainedLora:
         return self._keep(whole, {**metadata, _KEY: key, _RECORD: json.dumps(losses)}, reused=False)
@@ -87,18 +87,16 @@ class Store:
     def _file(self, name: str, part: str, tensors: Tensors, metadata: Metadata) -> Path:
         """The file of this name that holds these tensors, written now if there is none."""
         content = digest(tensors)
-        for path in self._files(metadata[_KEY], part):
+        for path in self._files({_KEY: metadata[_KEY], _PART: part}):
             if re.fullmatch(re.escape(name) + r"_\d+", path.stem) and digest(read_lora(path)[0]) == content:
                 return path
         path = free_path(self.lora_folder, name)
         write_lora(path, tensors, {**metadata, _PART: part, _DIGEST: content})
         return path
 
-    def _files(self, key: str, part: str) -> list[Path]:
-        wanted = {_KEY: key, _PART: part}.items()
-        return [
-            path for path in sorted(self.lora_folder.glob("*.safetensors")) if wanted <= read_metadata(path).items()
-        ]
+    def _files(self, wanted: Metadata) -> list[Path]:
+        paths = sorted(self.lora_folder.glob("*.safetensors"))
+        return [path for path in paths if wanted.items() <= read_metadata(path).items()]
 
     def load(self, key: str, kind: str) -> tuple[Tensors, Any] | None:
         """Unfinished work, as `save` left it."""

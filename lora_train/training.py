@@ -25,6 +25,7 @@ RECIPE = 2
 """Part of every key. It goes up when the same inputs would train another LoRA, so that no older one is reused."""
 
 _PARAMETERS_PER_RANK = 1_451_520
+_STAGE1_PASSES, _STAGE2_PASSES, _FAST_STAGE2_PASSES = 4.2, 18.4, 13.4
 
 
 class Training:
@@ -34,7 +35,7 @@ class Training:
         self._backend, self._references, self._config = backend, references, config
         self._store, self._progress = store, progress
         key = digest("recipe", RECIPE, model_key(backend), references, config.stage1_settings())
-        self._first = Stage(1, config.stage1_steps, key)
+        self._first = Stage(1, config.stage1_steps, key, _STAGE1_PASSES)
         self._pairs_key = digest(key, config.pair_settings())
 
     def run(self) -> TrainedLora:
@@ -93,7 +94,9 @@ class Training:
         return self._store.find(second.key) or self._stage2(second, generated)
 
     def _second(self, generated: Sequence[Pair] | str) -> Stage:
-        return Stage(2, self._config.stage2_steps, digest(self._first.key, self._config.stage2_settings(), generated))
+        key = digest(self._first.key, self._config.stage2_settings(), generated)
+        passes = _FAST_STAGE2_PASSES if self._config.takes_shortcuts else _STAGE2_PASSES
+        return Stage(2, self._config.stage2_steps, key, passes)
 
     def _stage2(self, second: Stage, generated: Sequence[Pair]) -> TrainedLora:
         self._check(generated)
@@ -112,8 +115,9 @@ class Training:
         self._first.expect(self._progress, self._store.steps_done(self._first.key))
         if not self._known_blocks():
             expect_analysis(len(self._references), self._config, self._progress)
-        if self._backend.unet.device.type == "cpu":
-            self._progress.announce(cpu_notice(), seconds_per_pass(self._backend.unet, self._config.resolution))
+        if (unet := self._backend.unet).device.type == "cpu":
+            each = seconds_per_pass(unet.parameter_count, unet.dtype, self._config.resolution)
+            self._progress.announce(cpu_notice(), each)
         trainer = Trainer(self._backend, self._config, self._style_blocks)
         return trainer, self._finish(self._first, trainer, ())
 

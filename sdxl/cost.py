@@ -5,23 +5,21 @@ import time
 
 import torch
 
-from .unet import UNet
-
 # Arithmetic of one pass at 1024 px for each of SDXL's weights: 6.76 TFLOP over 2.57 billion.
 _OPERATIONS_PER_WEIGHT = 2630
 _SHARE_OF_MATRIX_RATE = 0.85
 _SIDE = 512
 
 
-def seconds_per_pass(unet: UNet, resolution: int) -> float:
-    """From the rate of a small matrix product, so it is a rough figure."""
-    matrix, seconds = torch.ones(_SIDE, _SIDE, dtype=unet.dtype), []
+def seconds_per_pass(parameters: int, dtype: torch.dtype, resolution: int) -> float:
+    """Of a UNet with this many weights. It comes from the rate of a small matrix product, so it is a rough figure."""
+    matrix, seconds = torch.ones(_SIDE, _SIDE, dtype=dtype), []
     for _ in range(3):
         start = time.perf_counter()
         matrix @ matrix.T
         seconds.append(time.perf_counter() - start)
     rate = _SHARE_OF_MATRIX_RATE * 2 * _SIDE**3 / min(seconds)
-    return _OPERATIONS_PER_WEIGHT * unet.parameter_count * (resolution / 1024) ** 2 / rate
+    return _OPERATIONS_PER_WEIGHT * parameters * (resolution / 1024) ** 2 / rate
 
 
 def cpu_notice() -> str:

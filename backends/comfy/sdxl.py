@@ -96,8 +96,9 @@ class ComfyBackend:
             return self._vae.decode(self._model.model.process_latent_out(latent))[0].float().cpu().numpy()
 
     def make_room(self, wanted: int, needed: int) -> int:
-        patcher, device = self._weights.patcher, self.unet.device
+        device = self.unet.device
         with torch.inference_mode():
+            patcher = self._weights.patcher
             own = [loaded for loaded in management.current_loaded_models if patcher.is_clone(loaded.model)]
             management.free_memory(wanted + patcher.model_size() - patcher.loaded_size(), device, own)
             management.load_models_gpu([patcher], memory_required=needed)

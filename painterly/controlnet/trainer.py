@@ -10,6 +10,7 @@ import torch
 
 from ...imaging.files import write_picture
 from ...sdxl.backend import choose_dtype
+from ...sdxl.cost import cpu_notice, seconds_per_pass
 from ...support.errors import SheenError
 from ...support.libraries import require
 from ...support.progress import Progress
@@ -20,6 +21,7 @@ from .output import Output
 from .validation import held_out_losses, in_parts, validation_sheet
 
 _MAX_GRADIENT_NORM = 1.0
+_PASSES_PER_PICTURE = 3.6  # the UNet and back through its decoder, the ControlNet both ways, and the VAE
 
 
 def make_accelerator(config: ControlNetConfig, device: torch.device) -> Any:
@@ -59,9 +61,13 @@ class Trainer:
         steps = range(self._output.resumed_step + 1, last + 1)
         if self._accelerator.is_main_process:
             self._output.begin(self.controlnet.num_parameters())
+        progress.expect("steps", len(steps))
+        if self._accelerator.device.type == "cpu":
+            each = seconds_per_pass(self._sdxl.unet.num_parameters(), self._sdxl.unet.dtype, config.resolution)
+            progress.announce(cpu_notice(), _PASSES_PER_PICTURE * config.batch_size * each)
         if config.validate_every and not self._output.resumed_step:
             self._validate(0, training, held_out)
-        progress.expect("steps", len(steps))
+        progress.expect("steps", len(steps))  # the clock starts here
         positions = (self._share(range((step - 1) * config.batch_size, step * config.batch_size)) for step in steps)
         for step, batch in zip(steps, training.batches(positions), strict=True):
             loss = self._step(step, batch)

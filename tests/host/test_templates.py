@@ -4,12 +4,15 @@ import importlib
 import io
 import json
 import math
+import re
 
 import numpy as np
 import pytest
+import torch
 from harness import ROOT
 from harness.client import node
 from harness.loras import random_lora, unet_shapes
+from harness.server import Interrupted, Server
 from PIL import Image, ImageDraw
 from safetensors.torch import save_file
 from shipped import MAIN, NAMES, WORKFLOWS, input_specs, of_type, read_prompt, read_workflow, shrink, titled
@@ -118,6 +121,35 @@ def test_the_main_template_runs_on_a_real_photo_and_a_new_logo_does_not_retrain(
     fox, rose = (pixels(server, result.outputs[titled(prompt, "Embroidered logo")]["images"][0]) for result in results)
     assert fox.shape == (64, 64, 3)
     assert not np.array_equal(fox, rose)
+
+
+def test_the_main_template_loses_no_step_to_a_cancel_and_a_restart(server, small, tmp_path):
+    prompt, steps = small(MAIN), 40
+    (trainer,) = of_type(prompt, "SheenTrainEmoLoRA")
+    prompt[trainer]["inputs"] |= {"stage1_steps": steps, "candidates": 0}
+    prompt["whole"] = node("TinyKeep", value=[trainer, 1])
+    reached = []
+
+    def cancel(event):
+        if event["type"] == "text" and (step := re.match(r"Stage 1: step (\d+)", event["data"])):
+            reached.append(int(step[1]))
+            if reached[-1] > 1:
+                own.interrupt()
+
+    with Server(tmp_path) as own:
+        with pytest.raises(Interrupted):
+            own.run(prompt, on_event=cancel)
+        own.restart()
+        resumed = own.run(prompt)
+        whole = resumed.value("whole")
+        assert pixels(own, resumed.outputs[titled(prompt, "Embroidered logo")]["images"][0]).shape == (64, 64, 3)
+    assert reached[-1] < int(re.match(r"Stage 1: step (\d+)", resumed.of_type("text")[1])[1]) <= steps
+    torch.testing.assert_close(whole, server.run(prompt).value("whole"), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if of_type(read_prompt(name), "SheenColorCorrect")])
+def test_a_template_does_not_leave_black_grey(name):
+    assert all(entry["inputs"]["match_lightness"] for entry in of_type(read_prompt(name), "SheenColorCorrect").values())
 
 
 def test_a_headless_run_and_the_same_again_both_give_files_and_scores(server, small):

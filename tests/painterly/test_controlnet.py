@@ -77,7 +77,9 @@ def test_a_nan_stops_the_run_and_resuming_gives_the_very_same_weights(root, stra
     assert "not finite at step 3" in capsys.readouterr().err
     assert not (tmp_path / "controlnet").exists()
     assert main(arguments) == 0
-    assert "Resuming at step 2" in capsys.readouterr().out
+    said = capsys.readouterr()
+    assert "Resuming at step 2" in said.out
+    assert said.err.index("Training on the CPU") < said.err.index("Step 3")
     assert torch.equal(weights(tmp_path), weights(straight))
     assert log(tmp_path, "loss") == log(straight, "loss")
 
