@@ -8,6 +8,7 @@ import torch
 # Arithmetic of one pass at 1024 px for each of SDXL's weights: 6.76 TFLOP over 2.57 billion.
 _OPERATIONS_PER_WEIGHT = 2630
 _SHARE_OF_MATRIX_RATE = 0.85
+_LEAST_PIXELS = 256  # below this, reading the weights takes the time
 _SIDE = 512
 
 
@@ -19,7 +20,7 @@ def seconds_per_pass(parameters: int, dtype: torch.dtype, resolution: int) -> fl
         matrix @ matrix.T
         seconds.append(time.perf_counter() - start)
     rate = _SHARE_OF_MATRIX_RATE * 2 * _SIDE**3 / min(seconds)
-    return _OPERATIONS_PER_WEIGHT * parameters * (resolution / 1024) ** 2 / rate
+    return _OPERATIONS_PER_WEIGHT * parameters * (max(resolution, _LEAST_PIXELS) / 1024) ** 2 / rate
 
 
 def cpu_notice() -> str:
