@@ -7,13 +7,13 @@ from functools import partial
 import cv2
 import numpy as np
 from scipy.spatial import cKDTree
-from sheen.fabrication.sale.mockup import mock_up
-from sheen.fabrication.sale.sequins import measure_sequins
-from sheen.fabrication.sale.survey import parse_survey
-from sheen.fabrication.sale.tally import tally
 from sheen.imaging.filters import blur, grey, to_bytes
 from sheen.imaging.samples import sample_design, sample_garment, sample_reference
 from sheen.imaging.samples.sequins import Disc, sew_discs
+from sheen.metrics.survey.answers import parse_survey
+from sheen.metrics.survey.tally import tally
+from sheen.shop.mockup import mock_up
+from sheen.shop.sequins import measure_sequins
 
 SIDE = 1000  # 100 mm
 SCENES = {"apart": 1.5, "touching": 1.0, "overlapping by a fifth": 0.8, "by a third, on grey": 2 / 3, "none": 0}

@@ -6,17 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..fabrication import artwork, check, drawing, proof, quote
-from ..fabrication.charts import BUILT_IN, DEFAULT_CHART, load_chart
-from ..fabrication.export import ALL_KINDS, KINDS, endings, export, parse_kinds, write_bytes
-from ..fabrication.hoops import choose_hoop
-from ..fabrication.machine import READABLE, read_machine_file, safe_name
-from ..fabrication.pattern import Pattern
-from ..fabrication.stitches.config import HELP, StitchConfig
-from ..fabrication.stitches.plan import plan_stitches
+from ..embroidery.artwork import reader
+from ..embroidery.machine.charts import BUILT_IN, DEFAULT_CHART, load_chart
+from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
+from ..embroidery.machine.hoops import choose_hoop
+from ..embroidery.machine.pattern import Pattern
+from ..embroidery.stitches.config import HELP, StitchConfig
+from ..embroidery.stitches.planner import plan_stitches
 from ..imaging.files import read_picture, write_picture
 from ..imaging.masks import composite
 from ..imaging.types import Picture
+from ..preview import stitch_drawing
+from ..shop import check, proof, quote
+from ..shop.export import ALL_KINDS, KINDS, endings, export, parse_kinds, write_bytes
 from ..support.errors import SheenError
 from ..support.files import check_writable, unused_stem
 from .options import OUTPUT_FOLDER, Commands, add_config, read_config
@@ -36,11 +38,11 @@ def register(commands: Commands) -> None:
     threads.add_argument("--chart", default=DEFAULT_CHART, help=f"{' or '.join(BUILT_IN)}, or a .gpl or .csv file.")
     threads.add_argument("--stock", default="", help="The codes of the spools that you own, such as 001,002,225.")
     threads.add_argument("--thread-colors", default="", help="For a machine file: #rrggbb in sewing order.")
-    add_config(threads, artwork.PaletteConfig, artwork.HELP)
+    add_config(threads, reader.PaletteConfig, reader.HELP)
     stitches = parser.add_argument_group("stitches")
     add_config(stitches, StitchConfig, HELP)
     add_config(stitches, check.CheckConfig, check.HELP)
-    add_config(stitches, drawing.DrawingConfig, drawing.HELP)
+    add_config(stitches, stitch_drawing.DrawingConfig, stitch_drawing.HELP)
     sheet = parser.add_argument_group("proof")
     sheet.add_argument("--preview", type=Path, help="A picture to show beside the stitches.")
     sheet.add_argument("--title", help="The name of the job. Default: the files' name")
@@ -55,13 +57,13 @@ def run(options: argparse.Namespace) -> None:
     name, is_logo = options.name or options.design.stem, options.design.suffix[1:].lower() not in READABLE
     kinds = parse_kinds(options.formats) if options.formats else list(KINDS) * is_logo
     sheet = replace(read_config(proof.ProofConfig, options), title=options.title or name)
-    look, prices = read_config(drawing.DrawingConfig, options), read_config(quote.QuoteConfig, options)
+    look, prices = read_config(stitch_drawing.DrawingConfig, options), read_config(quote.QuoteConfig, options)
     preview = _read_preview(options.preview) if options.preview else None
     if options.output.suffix[1:].lower() in (*KINDS, "pdf") and not options.output.is_dir():
         raise SheenError(f"-o takes a folder, not {options.output}. --name and --formats choose the files.")
     check_writable(options.output)
     pattern, report, pictures = _digitise(options) if is_logo else _load(options)
-    pictures[_DRAWING] = drawing.draw_pattern(pattern, look)[0]
+    pictures[_DRAWING] = stitch_drawing.draw_pattern(pattern, look)[0]
     sheet = replace(sheet, note=" ".join([sheet.note, *report.get("warnings", [])]))
     pdf = proof.make_proof(pattern, preview, None, sheet, prices, pictures[_DRAWING])
     stem = unused_stem(options.output, safe_name(name), _ENDINGS, plain_first=True)
@@ -72,16 +74,16 @@ def run(options: argparse.Namespace) -> None:
 
 def demo(folder: Path) -> list[Path]:
     """The sample logo from threads to mock-up, proof and machine files."""
-    from ..fabrication.sale.mockup import mock_up
     from ..imaging.samples import sample_design, sample_garment
     from ..preview.render import instant_preview
+    from ..shop.mockup import mock_up
     from .demo import sample_material
 
-    design = artwork.read_artwork(sample_design())
+    design = reader.read_artwork(sample_design())
     snapped, foreground = design.snapped()
     preview, foreground = instant_preview(sample_material()[1], snapped, 1 - foreground)
     pattern = plan_stitches(design)
-    pictures = {_DRAWING: drawing.draw_pattern(pattern)[0]}
+    pictures = {_DRAWING: stitch_drawing.draw_pattern(pattern)[0]}
     pictures[_MOCKUP] = mock_up(preview, sample_garment(), foreground).picture
     sheet = proof.ProofConfig("Sailing boat", placement="shirt, left chest")
     pdf = proof.make_proof(pattern, preview, pictures[_MOCKUP], sheet, drawing=pictures[_DRAWING])
@@ -93,8 +95,8 @@ def _digitise(options: argparse.Namespace) -> tuple[Pattern, dict[str, Any], dic
         raise SheenError("--thread-colors is for machine files. For a logo, choose threads with --stock or --chart.")
     options.width_mm = StitchConfig.width_mm if options.width_mm is None else options.width_mm
     config, limits = read_config(StitchConfig, options), read_config(check.CheckConfig, options)
-    chart, palette = load_chart(options.chart, options.stock), read_config(artwork.PaletteConfig, options)
-    design = artwork.read_artwork(*read_picture(options.design), None, chart, palette)
+    chart, palette = load_chart(options.chart, options.stock), read_config(reader.PaletteConfig, options)
+    design = reader.read_artwork(*read_picture(options.design), None, chart, palette)
     pattern, result = plan_stitches(design, config), check.check_sewability(design, limits)
     report = {"check": result.describe(), "warnings": result.warnings(), "colors": design.describe()["colors"]}
     return pattern, report, {} if result.passes else {_CHECK: result.overlay()}

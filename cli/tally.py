@@ -4,10 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from ..fabrication.sale.sample_survey import SAMPLE_SURVEY
-from ..fabrication.sale.survey import parse_survey, read_survey
-from ..fabrication.sale.tally import Tally, TallyConfig, tally
-from ..fabrication.sale.tally_report import draw_tally, findings, product_table, save_tally, style_table, summary
+from ..metrics.survey.answers import parse_survey, read_survey
+from ..metrics.survey.report import draw_tally, findings, product_table, save_tally, style_table, summary
+from ..metrics.survey.sample import SAMPLE_SURVEY
+from ..metrics.survey.tally import Tally, TallyConfig, tally
 from .options import Commands, add_config, read_config
 
 _HELP = {

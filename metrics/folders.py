@@ -12,6 +12,7 @@ from PIL import Image
 
 from ..imaging.files import MAX_PIXELS, read_picture
 from ..support.errors import SheenError
+from ..support.ordering import natural_order
 from ..support.tables import read_text
 from .catalog import Metric, needs
 from .sources import Batch, Source
@@ -53,7 +54,7 @@ def list_files(path: Path, suffixes: Collection[str] = PICTURE_SUFFIXES) -> list
         raise SheenError(f"Cannot read {path}: {error.strerror or error}.") from error
     if not found:
         raise SheenError(f"{path} holds no file ending in {', '.join(sorted(suffixes))}. Subfolders are not searched.")
-    return sorted(found, key=lambda file: (re.sub(r"\d+", lambda number: number[0].zfill(20), _key(file)), file.name))
+    return sorted(found, key=lambda file: (natural_order(_key(file)), file.name))
 
 
 def lines(text: str) -> list[str]:

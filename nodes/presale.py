@@ -9,16 +9,16 @@ import torch
 from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy_api.latest import io
 
-from ..fabrication.sale.catalogue import LIMITS, CatalogueConfig, check_pair_count, draw_catalogue
-from ..fabrication.sale.survey import parse_survey, read_survey
-from ..fabrication.sale.tally import TallyConfig, tally
-from ..fabrication.sale.tally_report import SUFFIXES, draw_tally, save_tally, summary
 from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
 from ..imaging.files import read_picture
 from ..imaging.masks import opacity
 from ..imaging.reference import prepare_reference
 from ..imaging.types import Mask, Picture
 from ..metrics.folders import PICTURE_SUFFIXES, lines
+from ..metrics.survey.answers import parse_survey, read_survey
+from ..metrics.survey.report import SUFFIXES, draw_tally, save_tally, summary
+from ..metrics.survey.tally import TallyConfig, tally
+from ..shop.catalogue import LIMITS, CatalogueConfig, check_pair_count, draw_catalogue
 from ..support.errors import SheenError
 from ..support.files import unused_stem
 from .convert import to_pictures, to_report, to_tensor

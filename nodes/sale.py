@@ -5,14 +5,14 @@ from typing import Any
 import torch
 from comfy_api.latest import io
 
-from ..fabrication.sale.garment import PRODUCTS
-from ..fabrication.sale.mockup import CLOSE_UP_SIDE, mock_up
-from ..fabrication.sale.placement import LIMITS, MockupConfig
-from ..fabrication.sale.sequin_report import draw_sequins, summary, write_sequins
-from ..fabrication.sale.sequins import LIMITS as SEQUIN_LIMITS
-from ..fabrication.sale.sequins import SequinConfig, measure_sequins
 from ..imaging.geometry import pad
 from ..imaging.types import Mask, Picture
+from ..shop.garment import PRODUCTS
+from ..shop.mockup import CLOSE_UP_SIDE, mock_up
+from ..shop.placement import LIMITS, MockupConfig
+from ..shop.sequin_report import draw_sequins, summary, write_sequins
+from ..shop.sequins import LIMITS as SEQUIN_LIMITS
+from ..shop.sequins import SequinConfig, measure_sequins
 from ..support.files import unused_path
 from .convert import paired, to_masks, to_pictures, to_report, to_tensor, with_transparency
 from .outputs import files_fingerprint, output_location, report_files

@@ -8,14 +8,15 @@ import comfy.model_management
 import torch
 from comfy_api.latest import io
 
-from ..fabrication import drawing, proof, quote
-from ..fabrication.artwork import Artwork
-from ..fabrication.drawing import DrawingConfig, draw_pattern
-from ..fabrication.export import ALL_KINDS, endings, export, parse_kinds, write_bytes
-from ..fabrication.machine import READABLE, read_machine_file, safe_name
-from ..fabrication.pattern import Pattern
-from ..fabrication.stitches.config import HELP, LIMITS, StitchConfig
-from ..fabrication.stitches.plan import plan_stitches
+from ..embroidery.artwork.reader import Artwork
+from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
+from ..embroidery.machine.pattern import Pattern
+from ..embroidery.stitches.config import HELP, LIMITS, StitchConfig
+from ..embroidery.stitches.planner import plan_stitches
+from ..preview import stitch_drawing
+from ..preview.stitch_drawing import DrawingConfig, draw_pattern
+from ..shop import proof, quote
+from ..shop.export import ALL_KINDS, endings, export, parse_kinds, write_bytes
 from ..support.files import unused_stem
 from ..support.settings import read_config
 from .convert import paired, to_batch, to_pictures, to_report
@@ -35,7 +36,9 @@ def _machine_stem(prefix: str, endings: Sequence[str]) -> Path:
 
 
 def _drawing_inputs() -> list[Any]:
-    return Widgets(DrawingConfig, drawing.HELP, {"size": (drawing.MIN_SIZE, drawing.MAX_SIZE)}).every()
+    return Widgets(
+        DrawingConfig, stitch_drawing.HELP, {"size": (stitch_drawing.MIN_SIZE, stitch_drawing.MAX_SIZE)}
+    ).every()
 
 
 def _drawing_outputs() -> list[Any]:

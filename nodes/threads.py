@@ -5,13 +5,13 @@ from typing import Any
 import torch
 from comfy_api.latest import io
 
-from ..fabrication import artwork as palette
-from ..fabrication import check
-from ..fabrication.artwork import MAX_COLORS, Artwork, PaletteConfig, read_artwork
-from ..fabrication.charts import BUILT_IN, CHART_SUFFIXES, DEFAULT_CHART, load_chart
-from ..fabrication.stitches import config as stitch
-from ..fabrication.swatches import draw_swatches
+from ..embroidery.artwork import reader as palette
+from ..embroidery.artwork.reader import MAX_COLORS, Artwork, PaletteConfig, read_artwork
+from ..embroidery.artwork.swatches import draw_swatches
+from ..embroidery.machine.charts import BUILT_IN, CHART_SUFFIXES, DEFAULT_CHART, load_chart
+from ..embroidery.stitches import config as stitch
 from ..imaging.backdrop import BACKGROUNDS
+from ..shop import check
 from .convert import paired, to_batch, to_masks, to_report, to_tensor, with_transparency
 from .inputs import file_fingerprint, input_path, upload_button
 from .widgets import Widgets

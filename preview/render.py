@@ -14,12 +14,12 @@ from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
 from ..support.settings import check_choices, check_limits
+from .canvas import Canvas
+from .cloth import draw_ground, find_ground
 from .dye import dye, evened
-from .ground import draw_ground, find_ground
 from .material import FILLS, Material
-from .plan import plan_parts
+from .parts import plan_parts
 from .regions import find_regions
-from .sewing import Canvas
 
 LIMITS = {"stitch_scale": (0.5, 3.0), "relief": (0.0, 2.0), "edge": (0.0, 10.0), "shadow": (0.0, 1.5)}
 HELP = {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.libraries import cv2
-from .plan import Part
+from .parts import Part
 from .satin import Stitches, lay_stitches, nearest_stitch
 from .sheets import read_sheet, thread_rows
 

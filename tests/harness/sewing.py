@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pystitch
 from PIL import Image, ImageDraw
-from sheen.fabrication.artwork import read_artwork
-from sheen.fabrication.machine import encode
+from sheen.embroidery.artwork.reader import read_artwork
+from sheen.embroidery.machine.formats import encode
 
 THREAD_MM = 0.4
 RED, BLUE, BLACK, WHITE, YELLOW = "#ff0000", "#0b2f84", "#000000", "#ffffff", "#ffff17"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from harness.server import PromptError, node
 from PIL import Image, ImageDraw
-from sheen.fabrication.sale.sample_survey import SAMPLE_SURVEY
+from sheen.metrics.survey.sample import SAMPLE_SURVEY
 from shipped import of_type, read_prompt, read_workflow, titled
 
 ACE = "garment_mockup_with_ace"

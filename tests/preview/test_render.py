@@ -125,6 +125,27 @@ def test_the_stitch_scale_sets_the_size_of_the_stitches(threads):
     assert crossings(1) / crossings(2) == pytest.approx(2, rel=0.3)
 
 
+def test_the_outline_is_satin_across_every_side_unless_left_out(threads):
+    square = np.zeros((400, 400), bool)
+    square[40:360, 40:360] = True
+
+    def turn_between_sides(edge):
+        picture, _ = instant_preview(threads, on_white(square), config=PreviewConfig(edge=edge))
+        return abs(thread_direction(picture[46:60, 120:280]) - thread_direction(picture[120:280, 46:60])) % 180
+
+    assert turn_between_sides(8) == pytest.approx(90, abs=15)
+    assert abs(turn_between_sides(0) - 90) > 45
+
+
+def test_relief_sets_the_strength_of_light_and_shade(threads):
+    def shade(relief):
+        picture, _ = instant_preview(threads, on_white(DISC, (0.6, 0.4, 0.3)), config=PreviewConfig(relief=relief))
+        return rgb2lab(picture[60:140, 60:140])[..., 0].std()
+
+    assert shade(0) < 0.5
+    assert shade(1) / shade(0.5) == pytest.approx(2, rel=0.25)
+
+
 def test_a_zone_takes_its_own_material_and_leaves_the_rest(threads):
     stripes = Material(np.tile(np.float32(1.4 * np.sin(np.arange(448) * np.pi / 8)), (448, 1)), directed=False)
     design, right = np.full((200, 400, 3), 0.5, np.float32), np.float32(np.indices((20, 40))[1] >= 20)

@@ -3,10 +3,10 @@
 from functools import cache
 
 from PIL import Image
-from sheen.fabrication.artwork import read_artwork
-from sheen.fabrication.charts import load_chart
-from sheen.fabrication.machine import encode
-from sheen.fabrication.stitches.plan import plan_stitches
+from sheen.embroidery.artwork.reader import read_artwork
+from sheen.embroidery.machine.charts import load_chart
+from sheen.embroidery.machine.formats import encode
+from sheen.embroidery.stitches.planner import plan_stitches
 from sheen.imaging.filters import to_bytes
 from sheen.imaging.flatten import flatten
 from sheen.imaging.reference import prepare_reference

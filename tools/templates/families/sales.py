@@ -2,7 +2,7 @@
 
 from inspect import cleandoc
 
-from sheen.fabrication.sale.sample_survey import SAMPLE_SURVEY
+from sheen.metrics.survey.sample import SAMPLE_SURVEY
 
 from .. import samples
 from ..catalog import Template

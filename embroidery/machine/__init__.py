@@ -1,0 +1,1 @@
+"""Threads, hoops and machine files."""

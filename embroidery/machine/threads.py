@@ -1,0 +1,101 @@
+"""Threads, and the ones that come closest to a design's colours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...imaging.color import rgb_to_lab
+from ...imaging.difference import ciede2000
+from ...support.libraries import require
+
+RUNNERS_UP = 3
+POOR_MATCH = 15.0
+"""From this ΔE a thread reads as another colour."""
+
+_WORTH_A_SPOOL = 12.0  # the most ΔE that a colour gives up to stay distinct from another
+
+
+@dataclass(frozen=True)
+class Thread:
+    rgb: tuple[int, int, int]
+    code: str = ""
+    name: str = ""
+    brand: str = ""
+
+    @property
+    def hex(self) -> str:
+        return to_hex(self.rgb)
+
+    @property
+    def label(self) -> str:
+        return " ".join(filter(None, (self.brand, self.code, self.name))) or self.hex
+
+    def describe(self) -> dict[str, Any]:
+        return {"brand": self.brand, "code": self.code, "name": self.name, "hex": self.hex}
+
+
+@dataclass(frozen=True)
+class Match:
+    """One colour of a design, its share of the area, and threads with their ΔE: the chosen one, then runners-up."""
+
+    rgb: tuple[int, int, int]
+    share: float
+    candidates: tuple[tuple[Thread, float], ...]
+
+    @property
+    def thread(self) -> Thread:
+        return self.candidates[0][0]
+
+    @property
+    def gap(self) -> float:
+        return self.candidates[0][1]
+
+    def describe(self) -> dict[str, Any]:
+        chosen, *others = ({**thread.describe(), "delta_e": round(gap, 1)} for thread, gap in self.candidates)
+        return {"design_color": to_hex(self.rgb), "share": round(self.share, 4), **chosen, "runners_up": others}
+
+
+def to_hex(rgb: Sequence[int]) -> str:
+    return "#" + bytes(rgb).hex()
+
+
+def match_threads(colours: ArrayLike, shares: ArrayLike, chart: Sequence[Thread]) -> list[Match]:
+    """The nearest thread for each 8-bit colour. Where two want one thread, the smaller takes another if one is near."""
+    colours, shares = np.asarray(colours), np.asarray(shares, float)
+    gaps = colour_gaps(colours, [thread.rgb for thread in chart])
+    matches = []
+    for colour, share, row, chosen in zip(colours, shares, gaps, _choose(colours, shares, gaps), strict=True):
+        others = [index for index in np.argsort(row, kind="stable")[: RUNNERS_UP + 1] if index != chosen]
+        candidates = tuple((chart[index], float(row[index])) for index in [chosen, *others[:RUNNERS_UP]])
+        matches.append(Match(tuple(colour.tolist()), float(share), candidates))
+    return matches
+
+
+def distinct_threads(threads: Sequence[Thread], chart: Sequence[Thread]) -> dict[Thread, Thread]:
+    """A different thread of `chart` for each of `threads`, for formats that only know their maker's colours."""
+    unique = list(dict.fromkeys(threads))
+    gaps = colour_gaps([thread.rgb for thread in unique], [thread.rgb for thread in chart])
+    chosen = gaps.argmin(axis=1)
+    rows, columns = require("scipy.optimize", "scipy").linear_sum_assignment(gaps)
+    chosen[rows] = columns
+    return {thread: chart[index] for thread, index in zip(unique, chosen, strict=True)}
+
+
+def colour_gaps(first: ArrayLike, second: ArrayLike) -> NDArray:
+    """CIEDE2000 between each 8-bit colour of `first` (rows) and of `second` (columns)."""
+    return ciede2000(rgb_to_lab(np.divide(first, 255))[:, None], rgb_to_lab(np.divide(second, 255))[None])
+
+
+def _choose(colours: NDArray, shares: NDArray, gaps: NDArray) -> list[int]:
+    between, chosen = colour_gaps(colours, colours), gaps.argmin(axis=1).tolist()
+    owners: dict[int, int] = {}
+    for index in np.argsort(-shares, kind="stable"):
+        costs = gaps[index].copy()
+        for thread, owner in owners.items():
+            costs[thread] += min(between[index, owner], _WORTH_A_SPOOL)
+        chosen[index] = int(costs.argmin())
+        owners.setdefault(chosen[index], index)
+    return chosen

@@ -1,1 +1,0 @@
-"""From a picture to a sale and to production."""

@@ -1,1 +1,0 @@
-"""Selling before sewing: mock-ups, catalogues, surveys, and the measures of sequins and beads."""

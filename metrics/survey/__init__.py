@@ -1,0 +1,1 @@
+"""Customers' rankings, read from a spreadsheet and tallied."""

@@ -1,0 +1,103 @@
+"""Colour difference, charts and matching."""
+
+import csv
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sheen.embroidery.machine.charts import load_chart
+from sheen.embroidery.machine.threads import Thread, match_threads
+from sheen.imaging.difference import ciede2000
+from sheen.support.errors import SheenError
+from skimage.color import deltaE_ciede2000, rgb2lab
+
+SPOOLS = [Thread((0, 0, 0), "1000", "Emerald Black"), Thread((200, 16, 46), "1147", "Rosé Red")]
+colours = st.tuples(*[st.integers(0, 255)] * 3)
+names = st.text("abcxyzäéß\"',;&<", min_size=1, max_size=12).map("N{}".format)
+charts = st.lists(
+    st.builds(Thread, colours, st.integers(1, 9999).map(str), names), min_size=1, max_size=12, unique=True
+)
+seeded = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+
+
+def chart_file(folder, text, name="chart.csv", encoding="utf-8"):
+    (folder / name).write_bytes(text.encode(encoding))
+    return folder / name
+
+
+def test_ciede2000_gives_the_published_values(shared_data):
+    rows = np.genfromtxt(shared_data / "colour/ciede2000_sharma.csv", delimiter=",", skip_header=1)
+    assert len(rows) == 34
+    assert ciede2000(rows[:, -7:-4], rows[:, -4:-1]) == pytest.approx(rows[:, -1], abs=1e-4)
+
+
+@seeded
+@given(colours, charts)
+def test_a_lone_colour_gets_the_nearest_thread_and_then_the_next_nearest(colour, chart):
+    labs = rgb2lab(np.divide([colour, *(thread.rgb for thread in chart)], 255))
+    expected = np.sort(deltaE_ciede2000(np.tile(labs[0], (len(chart), 1)), labs[1:]))[:4]
+    (match,) = match_threads([colour], [1], chart)
+    assert [gap for _, gap in match.candidates] == pytest.approx(expected, abs=0.05)
+
+
+def test_two_colours_stay_apart_if_a_second_thread_is_near_and_share_one_if_not():
+    navy, midnight, yellow = Thread((10, 20, 90)), Thread((20, 25, 60)), Thread((255, 255, 0))
+    design = [(10, 20, 80), (10, 25, 110)]
+    assert [match.thread for match in match_threads(design, [0.2, 0.8], [navy, midnight])] == [midnight, navy]
+    assert [match.thread for match in match_threads(design, [0.2, 0.8], [navy, yellow])] == [navy, navy]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "code,name,hex\n1000,Emerald Black,#000000\n1147,Rosé Red,#C8102E\n",
+        "Spools;;;;\r\n\r\nNo.;Colour;R;G;B\r\n1000;Emerald Black;0;0;0\r\n;;;;\r\n1147;Rosé Red;200,0;16;46\r\n",
+        "RGB\tThread Name\tColor Number\n0, 0, 0\tEmerald Black\t1000\nrgb(200,16,46)\tRosé Red\t1147",
+        "Code,Name,Color,Stock\n1000,Emerald Black,000000,3\n1,Gone,#fff,0\n1147,Rosé Red,c8102e,yes\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_chart_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    assert load_chart(chart_file(tmp_path, text, "Chart.CSV", encoding)) == SPOOLS
+
+
+@seeded
+@given(charts, st.sampled_from(",;\t"))
+def test_any_chart_survives_a_spreadsheet_and_a_palette_file(tmp_path_factory, chart, separator):
+    folder = tmp_path_factory.mktemp("chart")
+    with (folder / "a.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = [("name", "code", "red", "green", "blue"), *((item.name, item.code, *item.rgb) for item in chart)]
+        csv.writer(file, delimiter=separator).writerows(rows)
+    lines = ["{:3} {:3} {:3}\t{:>20} {}".format(*item.rgb, item.name, item.code) for item in chart]
+    assert load_chart(folder / "a.csv") == chart
+    assert load_chart(chart_file(folder, "\n".join(["GIMP Palette", "Columns: 4", "# note", *lines]), "a.gpl")) == chart
+
+
+def test_a_palette_file_names_the_brand_and_may_put_the_code_first(tmp_path):
+    path = chart_file(tmp_path, "GIMP Palette\nName: Ink/Stitch: Acme Rayon\n1 2 3 0020 Jet Black\n4 5 6\n", "a.gpl")
+    assert load_chart(path) == [
+        Thread((1, 2, 3), "0020", "Jet Black", "Acme Rayon"),
+        Thread((4, 5, 6), brand="Acme Rayon"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("code,hex\n1,#000000\n2,#12345\n", "line 3: '#12345' is not a colour"),
+        ("code,r,g,b\n1,0,0,256\n", "line 2"),
+        ("1000,Black,#000000\n", "needs a row of headings"),
+        ("code,r,g,b\n1,1.0,0.0,0.0\n2,0.0,0.0,0.0\n", "from 0 to 1"),
+        ("code,hex\n", "lists no threads"),
+    ],
+)
+def test_a_bad_chart_says_what_is_wrong(tmp_path, text, message):
+    with pytest.raises(SheenError, match=message):
+        load_chart(chart_file(tmp_path, text))
+
+
+def test_stock_limits_the_chart_and_a_mistyped_code_is_refused():
+    assert [thread.name for thread in load_chart("janome", "1; 002")] == ["Black", "White"]
+    with pytest.raises(SheenError, match="code 9999"):
+        load_chart("Janome", "001 9999")
