@@ -76,11 +76,8 @@ class GraphTrainer(Trainer):
 
     def update(self, workspace, batch, outcomes):
         if workspace is not self._workspace:  # graphs hold the addresses of a workspace's weights
-            self._workspace, self._graphs, self._record = (
-                workspace,
-                {},
-                CudaRecorder() if self._on_cuda else Rehearsal(),
-            )
+            self._workspace, self._graphs = workspace, {}
+            self._record = CudaRecorder() if self._on_cuda else Rehearsal()
         key = (*batch.told_plain.prompts, self.objectives.headroom)
         if key not in self._graphs or outcomes:
             super().update(workspace, batch, outcomes)

@@ -8,8 +8,10 @@ import torch
 
 from ..imaging.filters import from_bytes, to_bytes
 from ..sdxl.backend import Backend, model_key
+from ..sdxl.conditioning import MAX_PROMPT_TOKENS
 from ..sdxl.cost import cpu_notice, seconds_per_pass
 from ..support.digest import digest
+from ..support.errors import SheenError
 from ..support.progress import Progress
 from .complementary import Candidate, Complementary, kept_pairs
 from .config import TrainConfig
@@ -146,8 +148,11 @@ class Training:
     def _check(self, pairs: Sequence[Pair]) -> None:
         """Fail before the long work on a full disk or a prompt that is too long."""
         self._store.check_room(self._config.rank * _PARAMETERS_PER_RANK)
-        for description in {pair.description for pair in pairs}:
-            self._backend.encode_prompt(styled_prompt(description))
+        for text in (styled_prompt(pair.description) for pair in pairs):
+            if not self._backend.fits(text):
+                raise SheenError(
+                    f"The prompt {text[:60]!r}… is longer than SDXL's {MAX_PROMPT_TOKENS} tokens. Shorten it."
+                )
 
     def _publish(
         self, store: Store, stage: Stage, trainer: Trainer, config: TrainConfig, losses: dict[str, Losses]

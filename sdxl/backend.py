@@ -8,8 +8,7 @@ from torch import Tensor
 
 from ..imaging.types import Picture
 from ..support.digest import digest
-from ..support.errors import SheenError
-from .conditioning import MAX_PROMPT_TOKENS, Prompt
+from .conditioning import Prompt
 from .schedule import Schedule
 from .unet import UNet
 
@@ -27,6 +26,9 @@ class Backend(Protocol):
     unet: UNet
     schedule: Schedule
 
+    def fits(self, text: str) -> bool:
+        """Whether the text encoders read all of it."""
+
     def encode_prompt(self, text: str) -> Prompt:
         """`text` is literal: it has no weights or embeddings."""
 
@@ -39,7 +41,7 @@ class Backend(Protocol):
         """Make the UNet ready, and return the bytes that are then free.
 
         Idle models leave until the `wanted` bytes are free; the UNet's own weights leave only for the `needed` ones.
-        Any of the three methods above may displace the UNet, so call this after them.
+        Encoding and decoding may displace the UNet, so call this after them.
         """
 
     def contents(self) -> Iterable[Any]:
@@ -60,7 +62,3 @@ def choose_dtype(precision: str, device: torch.device, held: torch.dtype) -> tor
 
 def model_key(backend: Backend) -> str:
     return digest(backend.contents(), backend.schedule, str(backend.unet.dtype))
-
-
-def prompt_too_long(text: str) -> SheenError:
-    return SheenError(f"The prompt {text[:60]!r}… is longer than SDXL's {MAX_PROMPT_TOKENS} tokens. Shorten it.")

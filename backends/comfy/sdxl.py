@@ -16,7 +16,7 @@ from comfy.weight_adapter import WeightAdapterBase
 from torch import Tensor
 
 from ...imaging.types import Picture
-from ...sdxl.backend import Posterior, choose_dtype, prompt_too_long
+from ...sdxl.backend import Posterior, choose_dtype
 from ...sdxl.blocks import BLOCKS
 from ...sdxl.conditioning import Prompt
 from ...sdxl.ops import Layer, Weights
@@ -74,11 +74,12 @@ class ComfyBackend:
         sigmas = model.get_model_object("model_sampling").sigmas
         self.schedule = Schedule([1 / (1 + sigma**2) for sigma in sigmas.tolist()])
 
+    def fits(self, text: str) -> bool:
+        return all(len(chunks) == 1 for chunks in self._clip.tokenize(escape_prompt(text)).values())
+
     def encode_prompt(self, text: str) -> Prompt:
         with torch.inference_mode():
-            tokens = self._clip.tokenize(escape_prompt(text))
-            if any(len(chunks) > 1 for chunks in tokens.values()):
-                raise prompt_too_long(text)
+            tokens = {name: chunks[:1] for name, chunks in self._clip.tokenize(escape_prompt(text)).items()}
             context, pooled = self._clip.encode_from_tokens(tokens, return_pooled=True)
         return Prompt(self._own(context[0]), self._own(pooled[0]))
 

@@ -79,6 +79,9 @@ class ToyBackend:
         self.unet = borrow_unet(model, CPU)
         self.schedule = Schedule(ALPHAS.tolist())
 
+    def fits(self, text):
+        return True
+
     def encode_prompt(self, text):
         return Prompt(world.embed(text), torch.zeros(POOLED))
 

@@ -33,6 +33,9 @@ class StandInBackend:
     def __init__(self, unet):
         self.unet = unet
 
+    def fits(self, text):
+        return True
+
     def encode_prompt(self, text):
         layers = self.unet.layers
         context = layers["middle_block.1.transformer_blocks.0.attn2.to_k"].shape[1]

@@ -232,9 +232,11 @@ def test_generation_is_diffusers_euler(checkpoint, backend, over_a_picture):
     )
     for name in () if over_a_picture else literal.whole.keys() - literal.style.keys():
         literal.whole[name].data.zero_()
-    ours = generate(backend, lora, "a red car", Sampling(96, 4), 7, Progress(), start)
-    texts = (text(backend.encode_prompt(words)) for words in ("a red car", COMPLEMENTARY_NEGATIVE))
-    expected = literal.sample(noise(7, 1, size), *texts, 4, start=start)
+    sampling = Sampling(96, 4) if over_a_picture else Sampling(96, 4, guidance=5, negative=None)
+    ours = generate(backend, lora, "a red car", sampling, 7, Progress(), start)
+    wanted, unwanted = (text(backend.encode_prompt(words)) for words in ("a red car", COMPLEMENTARY_NEGATIVE))
+    unwanted = unwanted if over_a_picture else Text(*map(torch.zeros_like, unwanted))
+    expected = literal.sample(noise(7, 1, size), wanted, unwanted, 4, sampling.guidance, start)
     assert (ours - expected).norm() < 1e-3 * expected.norm()
 
 

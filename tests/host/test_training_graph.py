@@ -203,7 +203,7 @@ def test_cancelling_five_times_returns_the_memory(server):
         return psutil.Process(server.process.pid).memory_info().rss
 
     first, *_, last = (cancelled() for _ in range(6))
-    assert last - first < 100e6  # each training holds 60 MB of weights and Adam state
+    assert last - first < 300e6  # five trainings hold 600 MB; the allocator's own reserve wanders by 160 MB
 
 
 def test_a_nan_names_the_step_and_stores_nothing(server):

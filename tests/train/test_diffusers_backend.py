@@ -32,7 +32,7 @@ def test_a_folder_with_another_schedule_is_refused(scheduler):
 @pytest.mark.parametrize(("free", "leaves"), [(2e9, True), (20e9, False)])
 def test_the_unet_leaves_a_cramped_card_before_the_vae_works(monkeypatch, free, leaves):
     pipeline, left = tiny_diffusers.pipeline(), []
-    monkeypatch.setattr(ours, "free_memory", lambda device: free * (64 / 1024) ** 2)
+    monkeypatch.setattr(ours.sdxl, "free_memory", lambda device: free * (64 / 1024) ** 2)
     monkeypatch.setattr(pipeline.unet, "cpu", lambda: left.append(True))
     ours.DiffusersBackend(pipeline, CPU).decode(torch.zeros(1, 4, 8, 8))
     assert bool(left) == leaves
@@ -46,7 +46,7 @@ def test_a_decode_that_runs_out_of_memory_goes_on_in_tiles(monkeypatch):
     pipeline = tiny_diffusers.pipeline()
     pipeline.vae.tile_latent_min_size = 128  # SDXL's own, at which nothing is tiled
     pipeline.vae.decoder.register_forward_pre_hook(cramped)
-    monkeypatch.setattr(ours, "_VAE_TILE", 64)
+    monkeypatch.setattr(ours.device, "_VAE_TILE", 64)
     picture = ours.DiffusersBackend(pipeline, CPU).decode(torch.randn(1, 4, 16, 16))
     assert picture.shape == (128, 128, 3)
     assert np.isfinite(picture).all()
@@ -58,8 +58,8 @@ def test_sampling_offloads_by_layer_if_the_unet_and_controlnets_do_not_fit(monke
     controlnets = [tiny_diffusers.controlnet(base.unet) for _ in range(2)]
     pipeline = StableDiffusionXLControlNetImg2ImgPipeline(**base.components, controlnet=controlnets)
     together = sum(weight.nbytes for model in (base.unet, *controlnets) for weight in model.parameters())
-    monkeypatch.setattr(ours, "free_memory", lambda device: together + spare)
-    ours._offload(pipeline, CPU, 0)
+    monkeypatch.setattr(ours.device, "free_memory", lambda device: together + spare)
+    ours.device.offload(pipeline, CPU, 0)
     assert [next(model.parameters()).is_meta for model in (base.unet, *controlnets)] == [by_layer] * 3
 
 

@@ -1,5 +1,6 @@
 """The trainer's promises, on the diffusers back end."""
 
+import gc
 import os
 import re
 import shutil
@@ -11,12 +12,13 @@ import torch
 from harness import tiny_diffusers
 from sheen.imaging.samples import sample_design, sample_reference
 from sheen.lora_train import files, training
-from sheen.lora_train.adapter import Adapter, only_blocks
+from sheen.lora_train.adapter import Adapter, Part, only_blocks
 from sheen.lora_train.config import TrainConfig
 from sheen.lora_train.pairs import make_pair
 from sheen.lora_train.presets import styled_prompt
 from sheen.lora_train.store import KEPT_CHECKPOINTS, Store
 from sheen.lora_train.training import Training
+from sheen.sdxl.lora import Merged
 from sheen.sdxl.workspace import Workspace
 from sheen.support.errors import SheenError
 from sheen.support.progress import Progress
@@ -79,6 +81,23 @@ def test_a_cancel_between_checkpoints_saves_one(backend, pair, store, monkeypatc
     config = replace(CONFIG, stage1_steps=4, stage2_steps=0)
     work_done(backend, pair, config, store, cancel_at=3)
     assert work_done(backend, pair, config, store)[0] == ["Stage 1: step 4 of 4"]
+
+
+def test_a_cancelled_training_is_freed_without_waiting_for_the_collector(backend, pair, store, request):
+    def alive():
+        return sum(type(thing) in (Part, Merged, torch.optim.AdamW) for thing in gc.get_objects())
+
+    request.addfinalizer(gc.enable)
+    gc.collect()
+    gc.disable()
+    before = alive()
+    work_done(backend, pair, CONFIG, store, cancel_at=9)
+    assert alive() == before
+
+
+def test_a_description_that_is_too_long_is_refused_before_any_work(backend, pair, store):
+    with pytest.raises(SheenError, match="longer than SDXL's 75 tokens"):
+        Training(backend, [replace(pair, description="very " * 80)], CONFIG, store, Progress(pytest.fail)).run()
 
 
 def test_a_cancelled_ranking_keeps_its_pictures(backend, pair, store):
