@@ -1,12 +1,12 @@
 """The whole EmoLoRA job on the full-size UNet with random weights: Sheen against the authors' released trainer.
 
-Each unit of work is timed, the contenders taking turns, and weighted by the recipe's counts. The first run of a unit
-is its warm-up and counts once. The text encoders and the making of designs are left out on both sides.
+Each unit of work is timed, the contenders taking turns, and weighted by the recipe's counts. A unit's time is its
+fastest run, as other load only adds; what its first run takes beyond that counts once. The text encoders and the
+making of designs are left out on both sides.
 """
 
 import argparse
 import json
-import statistics
 import sys
 import time
 from itertools import pairwise
@@ -22,7 +22,9 @@ from sheen.backends.diffusers import default_device
 from sheen.sdxl.backend import PRECISIONS, choose_dtype
 
 PARTS = ("stage 1", "complementary pictures", "stage 2")
-BASELINE = "released trainer"
+BASELINE, EXACT = "released trainer", "sheen, exact schedule"
+LEAST_SECONDS = {True: 25, False: 1}
+"""Short units are run more often: for this long on a CPU, and on a GPU."""
 
 
 def now(device):
@@ -36,24 +38,28 @@ def time_unit(unit, repeats, device):
     marks = [now(device)]
     with unit.ready() as work:
         marks.append(now(device))
-        for _ in range(1 + repeats):
+        while len(marks) < 3 + repeats or marks[-1] - marks[1] < LEAST_SECONDS[device.type == "cpu"]:
             work()
             marks.append(now(device))
     setup, first, *rest = (end - start for start, end in pairwise(marks))
-    steady = statistics.median(rest)
-    return steady, setup, max(0.0, first - steady)
+    steady = min(first, *rest)
+    return steady, setup, first - steady
 
 
 def measure(contenders, repeats, device):
     """Seconds by contender and part."""
     units = {name: contender.units() for name, contender in contenders.items()}
-    seconds, shared = {name: dict.fromkeys(PARTS, 0.0) for name in units}, {}
+    seconds, timings = {name: dict.fromkeys(PARTS, 0.0) for name in units}, {}
     for kind in units[BASELINE]:
         for name in units:
             unit = units[name][kind]
-            steady, setup, warm_up = timing = shared.get(kind) or time_unit(unit, repeats, device)
-            if kind.startswith("VAE"):
-                shared[kind] = timing
+            if kind.startswith("VAE") and name != BASELINE:  # the same work is timed once
+                timings[name] = timings[BASELINE]
+            elif name == EXACT and kind != "stage 2 iteration":
+                timings[name] = timings["sheen"]
+            else:
+                timings[name] = time_unit(unit, repeats, device)
+            steady, setup, warm_up = timings[name]
             print(f"{kind}, {name}: {steady:.3f} s", file=sys.stderr, flush=True)
             for part, count in unit.counts.items():
                 seconds[name][part] += count * steady + unit.setups.get(part, 0) * (setup + warm_up)
@@ -65,7 +71,7 @@ def measure(contenders, repeats, device):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--resolution", type=int, help="Default: 1024 on a GPU, 512 on a CPU")
-    parser.add_argument("--repeats", type=int, default=1, help="Timed runs of each unit after its warm-up")
+    parser.add_argument("--repeats", type=int, default=1, help="The least runs of each unit after its first")
     parser.add_argument("--precision", choices=PRECISIONS, help="Default: fp16; on a CPU, bf16 if it has it or fp32")
     parser.add_argument("--quick", action="store_true", help="Only the baseline and Sheen's default")
     parser.add_argument("--json", action="store_true", help="End with one JSON line")
@@ -76,7 +82,7 @@ def main():
     (literal, backend), vae = full_size_models(device, dtype), Vae(resolution, device, dtype)
     contenders = {BASELINE: Released(literal, vae), "sheen": Sheen(backend, vae, resolution)}
     if not options.quick:
-        contenders["sheen, exact schedule"] = Sheen(backend, vae, resolution, "exact")
+        contenders[EXACT] = Sheen(backend, vae, resolution, "exact")
     if device.type == "cuda":
         contenders["sheen, CUDA graphs"] = Sheen(backend, vae, resolution, trainer=GraphTrainer)
     seconds = measure(contenders, options.repeats, device)
