@@ -29,7 +29,7 @@ def stage(trainer, references, generated, tally):
         for step in (*range(max(1, len(generated))), 0):
             tally.operations.clear()
             trainer.iterate(workspace, step, references, generated)
-    return tally.operations.total()
+    return tally.operations.total() - tally.operations["_local_scalar_dense"] + 1  # here a read goes number by number
 
 
 def ranking(backend, side):

@@ -64,7 +64,8 @@ def patient_progress() -> Iterator[Progress]:
         print("\nStopping after this step. Press Ctrl+C again to stop at once.", file=sys.stderr)
 
     with ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
+        is_ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler  # a background job ignores it
+        if is_ours and threading.current_thread() is threading.main_thread():
             undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, ask))
         yield terminal_progress(asked.is_set)
     if asked.is_set():

@@ -108,7 +108,7 @@ def test_the_dependencies_are_what_the_code_imports():
 
     project, used = PYPROJECT["project"], set().union(*map(imported, shipped_modules()))
     extras = [line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines]
-    host = PYPROJECT["tool"]["importlinter"]["contracts"][1]["forbidden_modules"]
+    host = PYPROJECT["tool"]["importlinter"]["contracts"][-1]["forbidden_modules"]
     others = {*sys.stdlib_module_names, *host, "drjit"}  # Mitsuba brings the Dr.Jit that fits it
     assert used - others == modules(project["dependencies"] + extras)
 

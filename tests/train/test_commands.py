@@ -69,8 +69,9 @@ def test_black_does_not_stay_grey(sheen):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the signal would end the process")
-def test_ctrl_c_in_the_middle_of_a_step_finishes_and_keeps_it(sheen, monkeypatch):
-    steps = []
+def test_ctrl_c_in_the_middle_of_a_step_finishes_and_keeps_it(sheen, monkeypatch, request):
+    steps, inherited = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
 
     def iterate(trainer, workspace, step, *pairs, real=Trainer.iterate):
         steps.append(step)
