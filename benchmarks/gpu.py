@@ -35,7 +35,7 @@ CAP = 8e9
 SET_ASIDE = 0.5e9  # the GPU's context, which PyTorch does not count
 GRAPH_DEPARTURE = 0.05  # attention's backward pass is not deterministic on a GPU
 LEAST_SPEEDUP, MOST_SECONDS = 4, 100  # on an H100
-LEAST_COSINE = {"fp16": 0.995, "bf16": 0.95}
+LEAST_COSINE = {"fp16": 0.995, "bf16": 0.99}
 SETTINGS = {"description": "patch", "blocks": "2,3,7,8", "rank": 32, "reference": ["photo", 0]}
 MODELS = {"model": ["unet", 0], "clip": ["rest", 0], "vae": ["rest", 1]}
 
@@ -49,10 +49,16 @@ def inputs(cap=0):
 
 
 def gradients(base, precision, on_cpu, resolution):
-    """AdamW's first moment after one iteration, which is a fixed mix of both updates' gradients."""
+    """AdamW's first moment after one iteration, a fixed mix of both updates' gradients, with a step too small to tell."""
     with Server(base, [f"--{precision}-unet"], cpu=on_cpu) as server:
         first = node(
-            "SheenTrainStage1", **MODELS, **SETTINGS, stage1_steps=1, resolution=resolution, precision=precision
+            "SheenTrainStage1",
+            **MODELS,
+            **SETTINGS,
+            stage1_steps=1,
+            learning_rate=1e-7,
+            resolution=resolution,
+            precision=precision,
         )
         server.run(inputs() | {"train": first, "report": node("PreviewAny", source=["train", 4])})
     (checkpoint,) = (base / "output" / "sheen" / "training").glob("*.checkpoint")
