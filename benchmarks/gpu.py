@@ -49,7 +49,7 @@ def inputs(cap=0):
 
 
 def gradients(base, precision, on_cpu, resolution):
-    """AdamW's first moment after one iteration, a fixed mix of both updates' gradients, with a step too small to tell."""
+    """AdamW's first moment after one iteration of tiny steps, which is a fixed mix of both updates' gradients."""
     with Server(base, [f"--{precision}-unet"], cpu=on_cpu) as server:
         first = node(
             "SheenTrainStage1",
