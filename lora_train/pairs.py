@@ -1,6 +1,5 @@
 """A style is defined by a pair: a styled picture and the plain one that it depicts."""
 
-import re
 from dataclasses import dataclass
 
 import torch
@@ -13,11 +12,10 @@ from ..sdxl.conditioning import Prompt
 from ..support.errors import SheenError
 from .baselines import Baseline
 from .config import TrainConfig
-from .presets import TRIGGER, plain_prompt, styled_prompt
+from .presets import LEADING_ARTICLE, TRIGGER, plain_prompt, styled_prompt
 from .tasks import Task
 
 _ASPECT_TOLERANCE = 1.1
-_ARTICLE = re.compile(r"^(an?|the)\s+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def _describe(typed: str, plain: Picture, task: Task) -> str:
     words = typed.replace(TRIGGER, "").strip() or task.description
     if not task.color_is_content or names_a_color(words) or not (colors := color_words(plain)):
         return words
-    return f"{' and '.join(colors)} {_ARTICLE.sub('', words)}"
+    return f"{' and '.join(colors)} {LEADING_ARTICLE.sub('', words)}"
 
 
 def _check_same_shape(styled: Picture, plain: Picture) -> None:

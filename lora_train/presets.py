@@ -8,6 +8,7 @@ from ..support.prompts import article
 TRIGGER = "in [emb] style"
 NEGATIVE_PROMPT = "low quality, worst quality, blurry"
 TEXT_ONLY_SUFFIX = "simple background, white background"
+LEADING_ARTICLE = re.compile(r"^(an?|the)\s+", re.IGNORECASE)
 PATCH_GUIDANCE = 5.0
 """For the plain patches that the complementary pictures are painted over, which have no negative prompt."""
 COMPLEMENTARY_NEGATIVE = "lowres, bad anatomy, cropped, worst quality, low quality"
@@ -33,9 +34,7 @@ DEFAULT_PRESET = "flat"
 def plain_prompt(description: str) -> str:
     """`yellow dog` and `a yellow dog` both give `a yellow dog`. Trigger words that the user typed are dropped."""
     description = description.replace(TRIGGER, "").strip()
-    return (
-        description if re.match(r"(an?|the)\s", description, re.IGNORECASE) else f"{article(description)} {description}"
-    )
+    return description if LEADING_ARTICLE.match(description) else f"{article(description)} {description}"
 
 
 def patch_prompt(subject: str) -> str:
