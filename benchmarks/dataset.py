@@ -16,7 +16,7 @@ from sheen.painterly.dataset.factory import make_dataset
 from sheen.painterly.dataset.plan import DatasetConfig
 from sheen.painterly.media.exemplar import synthetic_exemplar
 from sheen.painterly.media.stylize import light_guides
-from sheen.painterly.media.tint import colorize, read_color
+from sheen.painterly.media.tint import colorize, paint_color
 from sheen.painterly.prompts import MEDIA
 from sheen.painterly.studio.renderer import Shot, start_renderer
 from sheen.painterly.studio.stage import ROUGHNESS
@@ -45,7 +45,7 @@ def ebsynth_rate(options, folder):
     exemplar = synthetic_exemplar(MEDIA[0], 0.24, options.size)
     with start_renderer() as renderer:
         target = renderer.render(Shot(options.mesh, options.size), [0.24])
-    write_picture(folder / "style.png", colorize(exemplar.tone, read_color("red")))
+    write_picture(folder / "style.png", colorize(exemplar.tone, paint_color("red")))
     command = [options.ebsynth.resolve(), "-style", "style.png", "-output", "ebsynth.png"]
     for name in EBSYNTH_GUIDES:
         for side, passes in (("source", exemplar.passes), ("target", target)):

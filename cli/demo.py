@@ -3,15 +3,12 @@
 import argparse
 import importlib
 import pkgutil
-from functools import cache
 from pathlib import Path
 
 from ..imaging.files import write_picture
-from ..imaging.reference import prepare_reference
 from ..imaging.samples import sample_design, sample_reference
-from ..imaging.types import Picture
 from ..plots.sheet import Cell, draw_sheet
-from ..preview.material import Material, learn_material
+from ..preview.material import material_of
 from ..preview.render import instant_preview
 from ..support.files import check_writable
 from .options import OUTPUT_FOLDER, Commands
@@ -33,16 +30,9 @@ def run(options: argparse.Namespace) -> None:
             print(f"Saved {path}", flush=True)
 
 
-@cache
-def sample_material() -> tuple[Picture, Material]:
-    """The sample photo and its stitches, which two of the demos use."""
-    photo = sample_reference()
-    return photo, learn_material(*prepare_reference(photo))
-
-
 def embroider_sample(folder: Path) -> list[Path]:
-    (photo, material), logo = sample_material(), sample_design()
-    preview, _ = instant_preview(material, logo)
+    photo, logo = sample_reference(), sample_design()
+    preview, _ = instant_preview(material_of(photo), logo)
     steps = [Cell(photo, "Reference"), Cell(logo, "Design"), Cell(preview, "Instant preview")]
     pictures = {"embroidery": preview, "embroidery_steps": draw_sheet([steps], 512), "reference": photo, "design": logo}
     for name, picture in pictures.items():

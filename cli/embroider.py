@@ -4,15 +4,13 @@ import argparse
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from ..imaging.files import picture_format, read_picture, write_picture
 from ..imaging.filters import grey
-from ..imaging.reference import prepare_reference
 from ..imaging.types import Mask, Picture
 from ..lora_train.presets import DEFAULT_PRESET
-from ..preview.material import Material, learn_material
-from ..preview.render import HELP, PreviewConfig, Zone, instant_preview
+from ..preview.material import material_of
+from ..preview.render import HELP, PreviewConfig, Zone, sew_preview
+from ..preview.surface import Material
 from ..support.errors import SheenError
 from ..support.files import check_writable
 from .diffusion import add_diffusion_options, embroider_with_checkpoint, is_lora
@@ -63,12 +61,13 @@ def _preview(options: argparse.Namespace) -> Picture:
         raise SheenError("--cut-out needs a format with transparency. End the name in .png, .webp or .tif.")
     config, design = read_config(PreviewConfig, options), read_picture(options.design)
     zones = [Zone(_material(photo, config), _region(mask)) for photo, mask in options.region]
-    picture, cover = instant_preview(_material(options.reference, config), *design, config, zones)
-    return np.dstack([picture, cover]) if options.cut_out else picture
+    embroidery, drawn = sew_preview(_material(options.reference, config), *design, config, zones)
+    print(embroidery.words())
+    return drawn.cut_out if options.cut_out else drawn.picture
 
 
 def _material(path: Path, config: PreviewConfig) -> Material:
-    return learn_material(*prepare_reference(*read_picture(path)), config.seed, config.fill)
+    return material_of(*read_picture(path), config.seed, config.fill)
 
 
 def _region(path: Path) -> Mask:

@@ -11,12 +11,14 @@ from ..embroidery.machine.charts import BUILT_IN, DEFAULT_CHART, load_chart
 from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
 from ..embroidery.machine.hoops import choose_hoop
 from ..embroidery.machine.pattern import Pattern
-from ..embroidery.stitches.config import HELP, StitchConfig
-from ..embroidery.stitches.planner import plan_stitches
+from ..embroidery.stitches.config import HELP, TRAIT_HELP, StitchConfig
 from ..imaging.files import read_picture, write_picture
 from ..imaging.masks import composite
 from ..imaging.types import Picture
-from ..preview import stitch_drawing
+from ..preview import drawing
+from ..preview.drawing import DrawingConfig, draw_pattern
+from ..preview.job import embroider, natural_width
+from ..preview.surface import Material
 from ..shop import check, proof, quote
 from ..shop.export import ALL_KINDS, KINDS, endings, export, parse_kinds, write_bytes
 from ..support.errors import SheenError
@@ -24,7 +26,11 @@ from ..support.files import check_writable, unused_stem
 from .options import OUTPUT_FOLDER, Commands, add_config, read_config
 
 _DRAWING, _CHECK, _MOCKUP = "_stitches.png", "_check.png", "_mockup.png"
-_ENDINGS = [*endings(), _DRAWING, _CHECK, _MOCKUP, proof.ENDING]
+_STYLE, _PREVIEW = "_style.png", "_preview.png"
+_ENDINGS = [*endings(), _DRAWING, _CHECK, _MOCKUP, _STYLE, _PREVIEW, proof.ENDING]
+
+_Result = tuple[Pattern, dict[str, Any], dict[str, Picture]]
+"""The stitches, their report, and pictures by the endings of their names."""
 
 
 def register(commands: Commands) -> None:
@@ -39,10 +45,14 @@ def register(commands: Commands) -> None:
     threads.add_argument("--stock", default="", help="The codes of the spools that you own, such as 001,002,225.")
     threads.add_argument("--thread-colors", default="", help="For a machine file: #rrggbb in sewing order.")
     add_config(threads, reader.PaletteConfig, reader.HELP)
+    style = parser.add_argument_group("style")
+    like = "A photo of embroidery whose style is sewn. Without --width-mm, it also sets the size, to be as coarse."
+    style.add_argument("--like", type=Path, metavar="PHOTO", help=like)
+    add_config(style, StitchConfig, TRAIT_HELP)
     stitches = parser.add_argument_group("stitches")
     add_config(stitches, StitchConfig, HELP)
     add_config(stitches, check.CheckConfig, check.HELP)
-    add_config(stitches, stitch_drawing.DrawingConfig, stitch_drawing.HELP)
+    add_config(stitches, DrawingConfig, drawing.HELP)
     sheet = parser.add_argument_group("proof")
     sheet.add_argument("--preview", type=Path, help="A picture to show beside the stitches.")
     sheet.add_argument("--title", help="The name of the job. Default: the files' name")
@@ -57,13 +67,13 @@ def run(options: argparse.Namespace) -> None:
     name, is_logo = options.name or options.design.stem, options.design.suffix[1:].lower() not in READABLE
     kinds = parse_kinds(options.formats) if options.formats else list(KINDS) * is_logo
     sheet = replace(read_config(proof.ProofConfig, options), title=options.title or name)
-    look, prices = read_config(stitch_drawing.DrawingConfig, options), read_config(quote.QuoteConfig, options)
+    look, prices = read_config(DrawingConfig, options), read_config(quote.QuoteConfig, options)
     preview = _read_preview(options.preview) if options.preview else None
     if options.output.suffix[1:].lower() in (*KINDS, "pdf") and not options.output.is_dir():
         raise SheenError(f"-o takes a folder, not {options.output}. --name and --formats choose the files.")
     check_writable(options.output)
-    pattern, report, pictures = _digitise(options) if is_logo else _load(options)
-    pictures[_DRAWING] = stitch_drawing.draw_pattern(pattern, look)[0]
+    pattern, report, pictures = (_digitise if is_logo else _load)(options, look)
+    preview = pictures.get(_PREVIEW) if preview is None else preview
     sheet = replace(sheet, note=" ".join([sheet.note, *report.get("warnings", [])]))
     pdf = proof.make_proof(pattern, preview, None, sheet, prices, pictures[_DRAWING])
     stem = unused_stem(options.output, safe_name(name), _ENDINGS, plain_first=True)
@@ -74,39 +84,52 @@ def run(options: argparse.Namespace) -> None:
 
 def demo(folder: Path) -> list[Path]:
     """The sample logo from threads to mock-up, proof and machine files."""
-    from ..imaging.samples import sample_design, sample_garment
-    from ..preview.render import instant_preview
+    from ..imaging.samples import sample_design, sample_garment, sample_reference
+    from ..preview.material import material_of
     from ..shop.mockup import mock_up
-    from .demo import sample_material
 
-    design = reader.read_artwork(sample_design())
-    snapped, foreground = design.snapped()
-    preview, foreground = instant_preview(sample_material()[1], snapped, 1 - foreground)
-    pattern = plan_stitches(design)
-    pictures = {_DRAWING: stitch_drawing.draw_pattern(pattern)[0]}
-    pictures[_MOCKUP] = mock_up(preview, sample_garment(), foreground).picture
+    job = embroider(reader.read_artwork(sample_design()), StitchConfig(), material_of(sample_reference()))
+    drawn = draw_pattern(job.plan, look=job.as_sewn)
+    pictures = {_DRAWING: drawn.picture, _MOCKUP: mock_up(drawn.picture, sample_garment(), drawn.cover).picture}
     sheet = proof.ProofConfig("Sailing boat", placement="shirt, left chest")
-    pdf = proof.make_proof(pattern, preview, pictures[_MOCKUP], sheet, drawing=pictures[_DRAWING])
-    return export(pattern, folder / "boat") + _save(folder / "boat", pictures, pdf)
+    pdf = proof.make_proof(job.plan, None, pictures[_MOCKUP], sheet, drawing=drawn.picture)
+    return export(job.plan, folder / "boat") + _save(folder / "boat", pictures, pdf)
 
 
-def _digitise(options: argparse.Namespace) -> tuple[Pattern, dict[str, Any], dict[str, Picture]]:
+def _digitise(options: argparse.Namespace, look: DrawingConfig) -> _Result:
     if options.thread_colors:
         raise SheenError("--thread-colors is for machine files. For a logo, choose threads with --stock or --chart.")
-    options.width_mm = StitchConfig.width_mm if options.width_mm is None else options.width_mm
+    is_sized = options.width_mm is not None
+    options.width_mm = options.width_mm if is_sized else StitchConfig.width_mm
     config, limits = read_config(StitchConfig, options), read_config(check.CheckConfig, options)
     chart, palette = load_chart(options.chart, options.stock), read_config(reader.PaletteConfig, options)
     design = reader.read_artwork(*read_picture(options.design), None, chart, palette)
-    pattern, result = plan_stitches(design, config), check.check_sewability(design, limits)
+    material = _material(options.like, config.fill) if options.like else None
+    if material and not is_sized:
+        config = replace(config, width_mm=natural_width(design, material.style, config.hoop))
+    job = embroider(design, config, material)
+    result = check.check_sewability(design, replace(limits, width_mm=config.width_mm))
     report = {"check": result.describe(), "warnings": result.warnings(), "colors": design.describe()["colors"]}
-    return pattern, report, {} if result.passes else {_CHECK: result.overlay()}
+    pictures = {_DRAWING: draw_pattern(job.plan, look, job.as_sewn).picture}
+    pictures |= {_PREVIEW: draw_pattern(job.plan, look, job.as_designed).picture} if job.plan.note else {}
+    pictures |= {_STYLE: job.card()} if material else {}
+    return job.plan, job.describe() | report, pictures | ({} if result.passes else {_CHECK: result.overlay()})
 
 
-def _load(options: argparse.Namespace) -> tuple[Pattern, dict[str, Any], dict[str, Picture]]:
+def _material(photo: Path, fill: str) -> Material:
+    from ..preview.material import material_of  # with PyTorch, which takes a second to import
+
+    return material_of(*read_picture(photo), fill=fill)
+
+
+def _load(options: argparse.Namespace, look: DrawingConfig) -> _Result:
     if options.width_mm is not None:
         raise SheenError("A machine file cannot be resized, as that would change its density. Leave out --width-mm.")
+    if options.like:
+        raise SheenError("A machine file has its stitches already. --like needs a flat logo.")
     pattern = read_machine_file(options.design, options.thread_colors)
-    return replace(pattern, hoop=choose_hoop(options.hoop, *pattern.size)), {}, {}
+    pattern = replace(pattern, hoop=choose_hoop(options.hoop, *pattern.size))
+    return pattern, {}, {_DRAWING: draw_pattern(pattern, look).picture}
 
 
 def _read_preview(path: Path) -> Picture:
@@ -123,6 +146,7 @@ def _save(stem: Path, pictures: dict[str, Picture], pdf: bytes) -> list[Path]:
 
 def _text(report: dict[str, Any]) -> str:
     lines = ["{size}: {stitches:,} stitches, {trims} trims, about {minutes:.0f} min".format(**report)]
+    lines += filter(None, [report.get("style", {}).get("words"), report.get("note")])
     for number, thread in enumerate(report["threads"], 1):
         matches = [
             match

@@ -27,7 +27,11 @@ def trace(region: Region) -> Area:
     field = blur(np.pad(region[top : top + height, left : left + width], 3), 0.8)
     contours = require("contourpy", "contourpy").contour_generator(z=field, fill_type="OuterOffset").filled(0.48, 2)
     loops = (np.split(points + np.array([left, top]) - 2.5, ends[1:-1]) for points, ends in zip(*contours, strict=True))
-    return shapely.MultiPolygon([shapely.Polygon(shell, holes) for shell, *holes in loops]).simplify(0.35).buffer(0)
+    return (
+        shapely.MultiPolygon([shapely.Polygon(shell, holes) for shell, *holes in loops])
+        .simplify(0.35, preserve_topology=False)
+        .buffer(0)
+    )
 
 
 def scaled(area: Area, factor: float) -> Area:
@@ -58,6 +62,11 @@ def offset(area: Area, distance: float) -> Area:
 def opened(area: Area, width: float) -> Area:
     """What a disc of this diameter can reach. It is a hair larger, so that subtracting it leaves no slivers."""
     return offset(offset(area, -width / 2), 0.53 * width)
+
+
+def box_sides(area: Area) -> list[complex]:
+    """The long and the short side of the smallest rectangle round the area."""
+    return sorted(np.diff(to_points(shapely.oriented_envelope(area))[:3]).tolist(), key=abs, reverse=True)
 
 
 def paint(canvas: NDArray, outlines: list[Points], value: Any) -> None:

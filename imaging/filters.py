@@ -24,6 +24,16 @@ def blur(values: NDArray, sigma: float) -> NDArray:
     return cv2.GaussianBlur(values.astype(np.float32, copy=False), (0, 0), sigma)
 
 
+def cast_shadow(cover: NDArray, shift: complex, softness: float) -> NDArray:
+    """`cover` moved by x + iy pixels and blurred."""
+    step = max(1, min(int(softness / 2), *cover.shape))  # a soft shadow needs few pixels
+    small = cv2.resize(cover, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+    corner = shift + (step - 1) / 2 * (1 + 1j)
+    matrix = np.array([[step, 0, corner.real], [0, step, corner.imag]])
+    soft = blur(small, softness / step) if softness else small
+    return cv2.warpAffine(soft, matrix, cover.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
 def median(picture: Picture, width: int) -> Picture:
     return from_bytes(cv2.medianBlur(to_bytes(picture), width))
 

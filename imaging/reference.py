@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 
 from ..support.libraries import cv2
 from .color import to_linear
-from .filters import blur, grey
-from .geometry import Shape, pad, resize, scaled_shape, shrink
-from .ground import WORKING_SIDE, Scene
-from .locate import Find, locate_embroidery
+from .filters import blur, grey, length
+from .geometry import Shape, fit_long_side, pad, resize, scaled_shape, shrink
 from .masks import Region, composite, grow, opacity
-from .outline import refine_outline
+from .segment import locate_embroidery
 from .types import Mask, Picture
 
 _MARGIN = 0.03
+_CLOSE_UP = 0.92  # of the photo: embroidery that fills so much is kept whole
+_LIGHT_SIDE = 128
 _MOST_GAIN = 1.5
 _GAMMA = 2.2
 
@@ -37,25 +37,19 @@ def prepare_reference(
     if alpha is not None:
         window, shape = _frame(alpha > 0.02 * alpha.max(), picture.shape, config.size)
         return _mount(resize(picture[window], shape), resize(alpha[window], shape))
-    if config.cut_out and (found := locate_embroidery(scene := Scene.of(picture))):
-        return _cut_out(picture, scene, found, config)
+    if config.cut_out and (found := locate_embroidery(picture)).mean() < _CLOSE_UP:
+        return _cut_out(picture, found, config)
     whole = shrink(picture, config.size or max(picture.shape))
     return whole, np.ones(whole.shape[:2], np.float32)
 
 
-def _cut_out(picture: Picture, scene: Scene, found: Find, config: ReferenceConfig) -> tuple[Picture, Mask]:
-    around, _ = _frame(grow(found.embroidery, 8), picture.shape, 0)
-    picture, full = picture[around], picture.shape
-    small = scaled_shape(picture.shape, WORKING_SIDE)
-    fields = blur(found.embroidery, 0.7), blur(found.certain, 0.7), _gain(scene.picture, found.ground, found.embroidery)
-    rough, certain, gain = (_sample(field, full, around, small) for field in fields)
-    thread = refine_outline(picture, rough, certain)
-    window, shape = _frame(thread, picture.shape, config.size)
+def _cut_out(picture: Picture, found: Region, config: ReferenceConfig) -> tuple[Picture, Mask]:
+    window, shape = _frame(found, picture.shape, config.size)
     crop = resize(picture[window], shape)
     if config.even_light:
-        crop = _relight(crop, _sample(gain, picture.shape, window, shape))
-    share = _sample(blur(thread, 1.2), picture.shape, window, shape)
-    zoom = len(picture) / len(thread) * shape[0] / (window[0].stop - window[0].start)
+        crop = _relight(crop, _sample(_gain(picture, found), picture.shape, window, shape))
+    share = _sample(blur(found, 1), picture.shape, window, shape)
+    zoom = len(picture) / len(found) * shape[0] / (window[0].stop - window[0].start)
     # Cutting inside the halfway line leaves no fringe of cloth; the factor makes the edge about two pixels wide.
     return _mount(crop, ((share - 0.6) * max(1.5 * zoom, 2) + 0.5).clip(0, 1))
 
@@ -94,9 +88,20 @@ def _mount(crop: Picture, coverage: Mask) -> tuple[Picture, Mask]:
     return pad(composite(crop, coverage), canvas), pad(coverage, canvas, 0)
 
 
-def _gain(picture: Picture, ground: Region, embroidery: Region) -> NDArray:
+def _ground(picture: Picture, embroidery: Region) -> Region:
+    """What has the hue of the cloth next to the embroidery, and so is no hoop, hand or table."""
+    beside = grow(embroidery, 4) & ~embroidery
+    if not beside.any():
+        return beside
+    hues = blur(picture / (grey(picture)[..., None] + 0.05), 1)
+    return grow(embroidery, 20) & ~grow(embroidery, 1) & (length(hues - np.median(hues[beside], axis=0)) < 0.12)
+
+
+def _gain(photo: Picture, found: Region) -> NDArray:
     """The factor on sRGB values that cancels the fall of light which the ground shows across the embroidery."""
-    brightness = np.log(grey(to_linear(picture)) + 0.004)
+    picture = fit_long_side(photo, _LIGHT_SIDE)
+    embroidery = resize(found.astype(np.float32), picture.shape) > 0
+    brightness, ground = np.log(grey(to_linear(picture)) + 0.004), _ground(picture, embroidery)
     y, x = np.indices(ground.shape) / max(ground.shape)
     terms = np.dstack([np.ones_like(x), x, y, x * x, x * y, y * y])
     weight = np.sqrt(blur(embroidery, 0.08 * max(ground.shape))[ground] + 0.01)  # nearby ground tells most

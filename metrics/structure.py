@@ -9,9 +9,8 @@ from ..imaging.control import canny
 from ..imaging.design import find_artwork
 from ..imaging.filters import grey
 from ..imaging.geometry import stretch
-from ..imaging.ground import Scene
-from ..imaging.locate import locate_embroidery
 from ..imaging.masks import Region, fill_holes, grow
+from ..imaging.segment import locate_embroidery
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
@@ -57,8 +56,8 @@ def result_foreground(picture: Picture, opacity: Mask | None = None) -> Foregrou
         return foreground(picture, opacity)
     except SheenError:
         with suppress(SheenError):
-            if found := locate_embroidery(Scene.of(picture)):
-                return Foreground(stretch(found.embroidery.astype(np.float32), picture.shape) >= 0.5, found=True)
+            if not (found := locate_embroidery(picture)).all():
+                return Foreground(stretch(found.astype(np.float32), picture.shape) >= 0.5, found=True)
         raise
 
 

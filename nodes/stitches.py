@@ -11,15 +11,17 @@ from comfy_api.latest import io
 from ..embroidery.artwork.reader import Artwork
 from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
 from ..embroidery.machine.pattern import Pattern
-from ..embroidery.stitches.config import HELP, LIMITS, StitchConfig
-from ..embroidery.stitches.planner import plan_stitches
-from ..preview import stitch_drawing
-from ..preview.stitch_drawing import DrawingConfig, draw_pattern
+from ..embroidery.stitches.config import HELP, LIMITS, TRAIT_CHOICES, TRAIT_HELP, TRAIT_LIMITS, StitchConfig
+from ..preview import drawing
+from ..preview.drawing import DrawingConfig, Look, draw_pattern
+from ..preview.job import embroider
+from ..preview.material import material_of
+from ..preview.surface import Material
 from ..shop import proof, quote
 from ..shop.export import ALL_KINDS, endings, export, parse_kinds, write_bytes
 from ..support.files import unused_stem
 from ..support.settings import read_config
-from .convert import paired, to_batch, to_pictures, to_report
+from .convert import paired, to_batch, to_pictures, to_report, with_transparency
 from .inputs import file_fingerprint, input_path, upload_button
 from .outputs import files_fingerprint, output_location, report_files
 from .threads import CATEGORY, ArtworkType
@@ -27,6 +29,24 @@ from .widgets import Widgets, prefix_input
 
 StitchesType = io.Custom("SHEEN_STITCHES")
 _PREFIX = "sheen/design"
+_plan_setting = Widgets(StitchConfig, HELP | TRAIT_HELP, LIMITS | TRAIT_LIMITS | TRAIT_CHOICES)
+
+
+def reference_inputs(optional: bool = False) -> tuple[io.Input, io.Input]:
+    photo = "A photo of embroidery, as it is or from Prepare Reference. It sets the style."
+    mask = "Load Image's mask of the photo (1 = leave out). Use it to choose which stitches are copied."
+    return (
+        io.Image.Input("reference", optional=optional, tooltip=photo),
+        io.Mask.Input("reference_mask", optional=True, tooltip=mask),
+    )
+
+
+def read_materials(reference: torch.Tensor, mask: torch.Tensor | None, fill: str, seed: int = 0) -> list[Material]:
+    return [material_of(*photo, seed, fill) for photo in with_transparency(reference, mask)]
+
+
+def style_output() -> io.Output:
+    return io.Image.Output("style", tooltip="The stitches that were copied from the photo, and its style in words.")
 
 
 def _machine_stem(prefix: str, endings: Sequence[str]) -> Path:
@@ -36,9 +56,7 @@ def _machine_stem(prefix: str, endings: Sequence[str]) -> Path:
 
 
 def _drawing_inputs() -> list[Any]:
-    return Widgets(
-        DrawingConfig, stitch_drawing.HELP, {"size": (stitch_drawing.MIN_SIZE, stitch_drawing.MAX_SIZE)}
-    ).every()
+    return Widgets(DrawingConfig, drawing.HELP, {"size": (drawing.MIN_SIZE, drawing.MAX_SIZE)}).every()
 
 
 def _drawing_outputs() -> list[Any]:
@@ -50,10 +68,12 @@ def _drawing_outputs() -> list[Any]:
     ]
 
 
-def _drawn(patterns: Sequence[Pattern], config: DrawingConfig) -> io.NodeOutput:
-    pictures, masks = zip(*(draw_pattern(pattern, config) for pattern in patterns), strict=True)
-    report = to_report([quote.summarise(pattern) for pattern in patterns])
-    return io.NodeOutput(patterns, to_batch(pictures), to_batch(masks, 0), report, ui={"text": [report]})
+def _drawn(items: Sequence[tuple[Pattern, Look, dict]], config: DrawingConfig, *more: Any) -> io.NodeOutput:
+    """Each item is a pattern, its look, and what else its report says."""
+    drawn = [draw_pattern(pattern, config, look) for pattern, look, _ in items]
+    pictures, masks = to_batch([item.picture for item in drawn]), to_batch([item.cover for item in drawn], 0)
+    report = to_report([quote.summarise(pattern) | facts for pattern, _, facts in items])
+    return io.NodeOutput([item[0] for item in items], pictures, masks, report, *more, ui={"text": [report]})
 
 
 def _saving_inputs() -> list[Any]:
@@ -70,22 +90,43 @@ class StitchPlan(io.ComfyNode):
             node_id="SheenStitchPlan",
             display_name="Stitch Plan",
             category=CATEGORY,
-            description="Digitises a design into fill, satin and running stitch, and draws the result as thread.",
+            description="Digitises a design, in the style of a photo if one is wired, and draws the result as thread.",
             search_aliases=["digitize", "auto digitizing", "satin", "tatami", "stitch count", "machine embroidery"],
             has_intermediate_output=True,
             inputs=[
                 ArtworkType.Input("artwork", tooltip="From Thread Palette."),
-                *Widgets(StitchConfig, HELP, LIMITS).every(usual=["width_mm", "hoop", "border_mm"]),
+                *map(_plan_setting, ("width_mm", "hoop", "border_mm")),
+                *(_plan_setting(name, rare=True) for name in ("spacing_mm", "stitch_mm", "max_satin_mm", "pull_mm")),
+                *(_plan_setting(name, rare=True) for name in ("overlap_mm", "angle", "underlay")),
                 *_drawing_inputs(),
+                *reference_inputs(optional=True),
+                *map(_plan_setting, ("fill", "outline")),
+                *(_plan_setting(name, rare=True) for name in ("outline_around", "outline_color", "direction")),
             ],
-            outputs=_drawing_outputs(),
+            outputs=[
+                *_drawing_outputs(),
+                style_output(),
+                io.Image.Output("preview", tooltip="In the design's own colours, and with any beads or sequins."),
+            ],
         )
 
     @classmethod
-    def execute(cls, artwork: list[Artwork], **settings: Any) -> io.NodeOutput:
+    def execute(
+        cls,
+        artwork: list[Artwork],
+        reference: torch.Tensor | None = None,
+        reference_mask: torch.Tensor | None = None,
+        **settings: Any,
+    ) -> io.NodeOutput:
         config, look = read_config(StitchConfig, settings), read_config(DrawingConfig, settings)
-        stop_if_cancelled = comfy.model_management.throw_exception_if_processing_interrupted
-        return _drawn([plan_stitches(item, config, stop_if_cancelled) for item in artwork], look)
+        materials: Sequence[Material | None]
+        materials = [None] if reference is None else read_materials(reference, reference_mask, config.fill)
+        stop = comfy.model_management.throw_exception_if_processing_interrupted
+        pairs = paired(artwork, materials, "artwork", "reference")
+        jobs = [embroider(item, config, material, on_piece=stop) for item, material in pairs]
+        cards = to_batch([job.card() for job in jobs])
+        previews = to_batch([draw_pattern(job.plan, look, job.as_designed).picture for job in jobs])
+        return _drawn([(job.plan, job.as_sewn, job.describe()) for job in jobs], look, cards, previews)
 
 
 class LoadMachineFile(io.ComfyNode):
@@ -122,7 +163,7 @@ class LoadMachineFile(io.ComfyNode):
 
     @classmethod
     def execute(cls, file: str, colors: str = "", **settings: Any) -> io.NodeOutput:
-        return _drawn([read_machine_file(input_path(file), colors)], DrawingConfig(**settings))
+        return _drawn([(read_machine_file(input_path(file), colors), Look(), {})], DrawingConfig(**settings))
 
 
 class SaveMachineFiles(io.ComfyNode):

@@ -17,7 +17,7 @@ from .media.easel import mix
 from .media.exemplar import MAX_SIZE, MIN_SIZE, Exemplar
 from .media.library import Medium
 from .media.stylize import paint_colours, paint_tone
-from .media.tint import GRAY, colorize, colors_of, read_color
+from .media.tint import GRAY, colorize, colors_of, paint_color
 from .prompts import GLOSS_WORDS, GlossPromptConfig
 from .settings import SIZE
 from .studio import stage
@@ -55,7 +55,7 @@ class PaintConfig:
         if not (abs(self.light) <= 90 and np.isfinite(self.turn)):
             raise SheenError("The light must be from -90 to 90 degrees, and the turn a number.")
         if not self.keeps_colors:
-            read_color(self.color)
+            paint_color(self.color)
 
     @property
     def roughness(self) -> float:
@@ -111,10 +111,10 @@ def paint(subject: Subject, exemplar: Exemplar, config: PaintConfig) -> Picture:
 
 def _colour(subject: Subject, config: PaintConfig) -> NDArray:
     if not config.keeps_colors:
-        return _marked(read_color(config.color), subject)
+        return _marked(paint_color(config.color), subject)
     if colors_of(config.medium) == (GRAY,):
-        return read_color(GRAY) if subject.colours is None else 0.2 + 0.6 * np.dstack([grey(subject.colours)] * 3)
-    return read_color(GlossPromptConfig.color) if subject.colours is None else subject.colours
+        return paint_color(GRAY) if subject.colours is None else 0.2 + 0.6 * np.dstack([grey(subject.colours)] * 3)
+    return paint_color(GlossPromptConfig.color) if subject.colours is None else subject.colours
 
 
 def _marked(colours: NDArray, subject: Subject) -> NDArray:

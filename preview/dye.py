@@ -5,42 +5,29 @@ from numpy.typing import NDArray
 
 from ..imaging.color import rgb_to_lab
 from ..imaging.difference import ciede2000
-from ..imaging.filters import blur, grey, length
-from ..imaging.geometry import scaled_shape, stretch
+from ..imaging.filters import grey, length
 from ..imaging.types import Picture
-from ..support.libraries import cv2
 
 _GAINS = np.array([1, 0.85, 0.72, 0.6, 0.5, 0.4, 0.3], np.float32)
-_TOLERANCES = np.array([1.8, 1.9, 2.05, 2.2, 2.4, 2.5, 2.5])  # CIEDE2000; the last of the contrast is worth more
 _LIFTS = np.linspace(-0.8, 1.2, 21, dtype=np.float32)
 _QUANTILES = (np.arange(32) + 0.5) / 32
-_STRONGEST = 1.2  # the deviation of shade that any one place may have
 _STRIP = 64
 
 
-def dye(colour: Picture, shade: NDArray, owner: NDArray, counted: NDArray, relief: float) -> Picture:
-    """Each part, by its number in `owner`, gets as much contrast as its colour allows where `counted`."""
+def dye(colour: Picture, shade: NDArray, owner: NDArray, counted: NDArray, relief: float, tolerance: float) -> Picture:
+    """Each part, by its number in `owner`, gets as much contrast as keeps its mean colour where `counted`.
+
+    That may stray by the `tolerance`, in CIEDE2000.
+    """
     gain, offset = np.ones((2, owner.max() + 1), np.float32) * np.array([[relief], [0]], np.float32)
-    step = max(1, round((counted.sum() / 400_000) ** 0.5))
+    step = max(1, round((counted.sum() / 60_000) ** 0.5))
     owners, colours, shades = (plane[::step, ::step][counted[::step, ::step]] for plane in (owner, colour, shade))
     order = np.argsort(owners, kind="stable")
     numbers, starts = np.unique(owners[order], return_index=True)
     for number, own in zip(numbers, np.split(order, starts[1:]), strict=False):
-        gain[number], offset[number] = _exposure(_range_of(colours[own]), shades[own], relief)
+        gain[number], offset[number] = _exposure(_range_of(colours[own]), shades[own], relief, tolerance)
     shade = shade * gain[owner] + offset[owner]
     return np.vstack([_lit(colour[top:][:_STRIP], shade[top:][:_STRIP]) for top in range(0, len(shade), _STRIP)])
-
-
-def evened(shade: NDArray, owner: NDArray, counted: NDArray, reach: float) -> NDArray:
-    """Without drift or harsh spots over distances beyond `reach`, so that a limb has the colour of its body."""
-    sums, counts = (np.bincount(owner[counted], values, owner.max() + 1) for values in (shade[counted], None))
-    shade = shade - (sums / np.maximum(counts, 1)).astype(np.float32)[owner]
-    size = scaled_shape(shade.shape, max(2, 2 * max(shade.shape) / reach))[::-1]
-    planes = counted.astype(np.float32), shade * counted, shade**2 * counted
-    weight, total, squares = (blur(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), 2) for plane in planes)
-    mean = total / (weight + 0.01)
-    deviation = np.sqrt(np.maximum(squares / (weight + 0.01) - mean**2, _STRONGEST**2))
-    return (shade - 0.9 * stretch(mean, shade.shape)) * stretch(_STRONGEST / deviation, shade.shape)
 
 
 def _lit(colour: NDArray, shade: NDArray) -> NDArray:
@@ -61,16 +48,16 @@ def _range_of(colours: NDArray) -> NDArray:
     return ends if length(ends[0] - ends[1]) > 0.03 else ends.mean(axis=0, keepdims=True)
 
 
-def _exposure(colours: NDArray, shades: NDArray, relief: float) -> tuple[float, float]:
+def _exposure(colours: NDArray, shades: NDArray, relief: float, tolerance: float) -> tuple[float, float]:
     """The gain and offset for a part's shades. Black, white and vivid threads have room on one side only."""
     mean = shades.mean()
     typical = np.sort(shades)[(_QUANTILES * len(shades)).astype(int)] - mean
     gains = _GAINS * relief
     trials = gains[:, None, None] * (typical + _LIFTS[:, None])
     errors = np.max([ciede2000(lab, rgb_to_lab(c)) for c in colours for lab in _mean_colours(_lit(c, trials))], axis=0)
-    row = int(np.argmax(errors.min(axis=1) <= np.maximum(_TOLERANCES, errors.min())))
+    row = int(np.argmax(errors.min(axis=1) <= max(tolerance, errors.min())))
     # Of the lifts that are near enough, the one nearest to 0 clips least.
-    lift = _LIFTS[np.argmin(np.maximum(errors[row], 1.5) + 0.05 * np.abs(_LIFTS) + 0.02 * errors[row])]
+    lift = _LIFTS[np.argmin(np.maximum(errors[row], 0.7 * tolerance) + 0.05 * np.abs(_LIFTS) + 0.02 * errors[row])]
     return gains[row], gains[row] * (lift - mean)
 
 

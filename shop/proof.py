@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ..embroidery.machine.pattern import Pattern
 from ..imaging.types import Picture
 from ..plots.figure import ACCENT
-from ..preview.stitch_drawing import HELP as DRAWING_HELP
-from ..preview.stitch_drawing import MARGIN_MM, DrawingConfig, draw_pattern
+from ..preview.drawing import HELP as DRAWING_HELP
+from ..preview.drawing import MARGIN_MM, DrawingConfig, draw_pattern
 from ..support.errors import SheenError
 from .page import FAINT, INK, Page
 from .quote import DRAFT, QuoteConfig, summarise
@@ -63,7 +63,7 @@ def make_proof(
     """A PDF with the stitches at 1:1 beside the other pictures. Giving the `drawing` saves making it again."""
     pictures = [(caption, item) for caption, item in (("Preview", preview), ("Mock-up", mockup)) if item is not None]
     width, height = (side + 2 * MARGIN_MM for side in pattern.size)
-    note = textwrap.wrap(config.note, _NOTE_LETTERS, max_lines=6, placeholder="…")
+    note = textwrap.wrap(f"{pattern.note} {config.note}".strip(), _NOTE_LETTERS, max_lines=6, placeholder="…")
     tables = _ROW * (max(_FACTS, len(pattern.blocks)) + 2 + len(note))
     needed = max(width, 60) + (_GAP + _SIDE) * bool(pictures) + 2 * _EDGE, _TOP + height + _GAP + tables + _FOOT
     page = Page(*_sheet(config.paper, *needed), config.title)
@@ -71,7 +71,7 @@ def make_proof(
     _heading(page, config)
     page.text(_EDGE, _TOP - 2, "Stitches at actual size", 60, 8, FAINT)
     if drawing is None:
-        drawing = draw_pattern(pattern, DrawingConfig(cloth=config.cloth))[0]
+        drawing = draw_pattern(pattern, DrawingConfig(cloth=config.cloth)).picture
     page.picture(drawing, _EDGE, _TOP, width, height)
     used = max(_TOP + height, _previews(page, pictures, _EDGE + max(width, 60) + _GAP, bottom))
     half = (page.width - 2 * _EDGE - _GAP) / 2

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..embroidery.machine.hoops import describe_size
 from ..embroidery.machine.pattern import Block, Pattern
-from ..preview.stitch_drawing import covered_area
+from ..preview.drawing import covered_area
 from ..support.errors import SheenError
 
 DRAFT = "The machine files are a draft until they have been test-sewn."

@@ -5,12 +5,11 @@ from numpy.typing import NDArray
 
 from ..imaging.color import from_linear, to_linear
 from ..imaging.design import find_artwork
-from ..imaging.filters import blur, spread
+from ..imaging.filters import blur, cast_shadow, spread
 from ..imaging.geometry import describe, resize, same_aspect, shrink
 from ..imaging.masks import bounds, composite, erode, without_specks
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
-from ..support.libraries import cv2
 
 _LARGEST = 2048
 
@@ -67,9 +66,8 @@ def _shadow(alpha: Mask, light: complex, thickness: float, millimetre: float) ->
     """The cast shadow, the dark line of contact, and the dent that the threads' pull leaves all around."""
     if not thickness:
         return np.ones_like(alpha)
-    shift = -0.9 * thickness * light
-    moved = cv2.warpAffine(alpha, np.array([[1, 0, shift.real], [0, 1, shift.imag]]), alpha.shape[::-1])
-    cast, contact = blur(moved, max(0.5 * thickness, 0.5)), blur(alpha, max(0.35 * millimetre, 0.5))
+    cast = cast_shadow(alpha, -0.9 * thickness * light, max(0.5 * thickness, 0.5))
+    contact = blur(alpha, max(0.35 * millimetre, 0.5))
     dent, raised = blur(alpha, 2.2 * millimetre), min(thickness / millimetre, 1)
     pull = raised * (0.6 * millimetre * _towards(dent, light) - 0.2 * dent)
     return (1 - 0.5 * raised * cast) * (1 - 0.6 * raised * contact) * np.exp(pull)

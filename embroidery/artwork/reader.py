@@ -9,17 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...imaging.backdrop import BACKGROUND_HELP, BACKGROUNDS, find_sewn, unlike
+from ...imaging.color_names import colour_words, read_colour, read_colours
 from ...imaging.design import DesignConfig, prepare_design
-from ...imaging.filters import length
+from ...imaging.filters import length, to_bytes
 from ...imaging.geometry import Shape, pad, resize, scaled_shape, shrink
 from ...imaging.masks import Region, bounds, erode, fill_holes, opacity, pieces
 from ...imaging.noise import denoise
 from ...imaging.types import Mask, Picture
 from ...support.errors import SheenError
 from ...support.libraries import cv2
-from ..machine.charts import load_chart, read_colours
+from ..machine.charts import load_chart
 from ..machine.threads import POOR_MATCH, Match, Thread, colour_gaps, match_threads, to_hex
 from ..shapes import Area, trace
+from .blends import find_blends
 from .labels import BARE
 from .separation import separate
 
@@ -34,6 +36,8 @@ HELP = {
 _WORKING_PIXELS = 1_000_000
 _LONGEST_SIDE = 2000
 _DETAIL_PIXELS = 5
+_SOME_SHADE = 0.02
+_SAME_NAME = 20.0  # in CIEDE2000
 _LEAST_BARE = 1e-3  # of what is sewn
 
 
@@ -63,6 +67,11 @@ class Artwork:
     canvas: Shape
     window: tuple[slice, slice]
     """Where the artwork lies on the `canvas` that it came on."""
+    source: Picture
+    """The design's own colours there, at any size."""
+    backdrop: NDArray | None
+    """The 8-bit colour around the artwork, if the design is opaque."""
+    chart: Sequence[Thread]
 
     @property
     def aspect(self) -> float:
@@ -78,6 +87,11 @@ class Artwork:
     def covers(self) -> list[Area]:
         """For each thread, what it and those after it cover together; then an empty area."""
         return [trace(self.labels >= index) for index in range(len(self.threads) + 1)]
+
+    @cached_property
+    def blends(self) -> list[Area]:
+        """Each gradient that several threads sew as bands, in pixels."""
+        return find_blends(self.labels, self.source) if self.shaded > _SOME_SHADE else []
 
     def describe(self) -> dict[str, Any]:
         return {"threads": len(self.threads), "colors": [match.describe() for match in self.matches]}
@@ -108,7 +122,9 @@ def read_artwork(
     picture, noise = (picture, 0.0) if has_alpha else denoise(picture)
     alpha, chart = _sewn(picture, transparency, foreground, config, noise), chart or load_chart()
     artwork = _in_threads(picture, alpha, chart, config.colors, noise)
-    if config.background == "auto" and not has_alpha and _needs_knocking_out(artwork, picture, alpha):
+    if has_alpha:
+        return replace(artwork, backdrop=None)
+    if config.background == "auto" and _needs_knocking_out(artwork, picture, alpha):
         alpha = _sewn(picture, transparency, foreground, replace(config, background="everywhere"), noise)
         return _in_threads(picture, alpha, chart, config.colors, noise)
     return artwork
@@ -118,7 +134,8 @@ def _sewn(
     picture: Picture, transparency: Mask | None, foreground: Mask | None, config: PaletteConfig, noise: float
 ) -> Mask:
     alpha = find_sewn(picture, transparency, foreground, config.background, noise)
-    for colour in read_colours(config.bare_colors):
+    for word in colour_words(config.bare_colors):
+        colour = _meant(word, picture[alpha >= alpha.max() / 2]) if word.isalpha() else read_colour(word)
         kept = np.minimum(alpha, unlike(picture, np.divide(colour, 255)) * alpha.max())
         if np.count_nonzero(kept < alpha / 2) < _LEAST_BARE * np.count_nonzero(alpha):
             raise SheenError(f"Nothing that is sewn has the colour {to_hex(colour)}. Take it out of bare_colors.")
@@ -126,6 +143,14 @@ def _sewn(
             raise SheenError(f"With {to_hex(colour)} left bare there is nothing to sew.")
         alpha = kept
     return alpha
+
+
+def _meant(name: str, pixels: NDArray) -> tuple[int, int, int]:
+    """A name stands for the design's own colour of that name: its red, whichever red that is."""
+    colours, counts = np.unique(to_bytes(pixels[:: 1 + len(pixels) // 20_000]), axis=0, return_counts=True)
+    common = colours[counts >= min(counts.max(), 2 * _LEAST_BARE * counts.sum())]
+    gaps = colour_gaps([read_colour(name)], common)[0]
+    return tuple(common[gaps.argmin()].tolist()) if gaps.min() < _SAME_NAME else read_colour(name)
 
 
 def _needs_knocking_out(artwork: Artwork, picture: Picture, alpha: Mask) -> bool:
@@ -144,14 +169,32 @@ def _in_threads(picture: Picture, alpha: Mask, chart: Sequence[Thread], most: in
     crop = alpha[window].shape
     shape = scaled_shape(crop, min(_LONGEST_SIDE, (_WORKING_PIXELS * max(crop) / min(crop)) ** 0.5))
     source, coverage = _shrink(picture[window], alpha[window], max(shape))
-    labels, colours, shaded = separate(source, coverage, _backdrop(picture, alpha), most, shape, noise)
+    backdrop = _backdrop(picture, alpha)
+    labels, colours, shaded = separate(source, coverage, backdrop, most, shape, noise)
     areas = np.bincount(labels[labels != BARE], minlength=len(colours))
     if not areas.any():
         raise SheenError("The design has only specks, and nothing large enough to sew.")
     used = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]
     matches = match_threads(colours[used], areas[used] / areas.sum(), chart)
-    labels, threads = _by_thread(labels[bounds(labels != BARE)], dict(zip(used.tolist(), matches, strict=True)))
-    return Artwork(labels, threads, tuple(matches), shaded, picture.shape, window)
+    sewn = bounds(labels != BARE)  # specks along the edge have gone
+    window, source = (
+        _narrowed(window, sewn, shape),
+        source[_narrowed(np.s_[0 : len(source), 0 : source.shape[1]], sewn, shape)],
+    )
+    labels, threads = _by_thread(labels[sewn], dict(zip(used.tolist(), matches, strict=True)))
+    return Artwork(labels, threads, tuple(matches), shaded, picture.shape, window, source, backdrop, chart)
+
+
+def _narrowed(window: tuple[slice, slice], part: tuple[slice, slice], shape: Shape) -> tuple[slice, slice]:
+    """The same `part` of a window that has been scaled to `shape`."""
+    rows, columns = (
+        slice(
+            own.start + kept.start * (own.stop - own.start) // side,
+            own.start - (-kept.stop * (own.stop - own.start) // side),
+        )
+        for own, kept, side in zip(window, part, shape, strict=True)
+    )
+    return rows, columns
 
 
 def _by_thread(labels: NDArray, matches: dict[int, Match]) -> tuple[NDArray, tuple[Thread, ...]]:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from PIL import ImageColor
-
+from ...imaging.color_names import parse_colour
 from ...support.errors import SheenError
 from ...support.libraries import require
 from ...support.tables import read_table, read_text
@@ -29,8 +28,6 @@ _HEADINGS = {
     "colour": r"colou?r|farbe|couleur",
 }
 _NONE_LEFT = re.compile(r"|0+([.,]0*)?|-.*|no?|false|out|none|nein|non|falsch|faux", re.IGNORECASE)
-_HEX = re.compile(r"(?:#|0x)?([0-9a-f]{6})|#([0-9a-f]{3})", re.IGNORECASE)
-_TRIPLE = re.compile(r"(?:rgb)?\(?(\d+)[ ,;/]+(\d+)[ ,;/]+(\d+)\)?", re.IGNORECASE)
 
 
 def load_chart(source: str | Path = DEFAULT_CHART, stock: str = "") -> list[Thread]:
@@ -38,31 +35,6 @@ def load_chart(source: str | Path = DEFAULT_CHART, stock: str = "") -> list[Thre
     name = str(source).title()
     threads = _built_in(name) if name in BUILT_IN else _read(Path(source))
     return _in_stock(threads, stock) if stock.strip() else threads
-
-
-def parse_colour(text: str) -> tuple[int, int, int] | None:
-    """A colour written as hex digits or as three numbers from 0 to 255."""
-    if found := _HEX.fullmatch(text.strip()):
-        red, green, blue = bytes.fromhex(found[1] or "".join(2 * digit for digit in found[2]))
-        return red, green, blue
-    if len(text) < 40 and (found := _TRIPLE.fullmatch(text.strip())):
-        red, green, blue = map(int, found.groups())
-        return (red, green, blue) if max(red, green, blue) <= 255 else None
-    return None
-
-
-def read_colour(text: str) -> tuple[int, int, int]:
-    """One that a user typed, which may also be a CSS name."""
-    rgb = parse_colour(text) or (
-        ImageColor.getrgb(text.strip()) if text.strip().lower() in ImageColor.colormap else None
-    )
-    if rgb is None:
-        raise SheenError(f"{text[:40]!r} is not a colour. Write it as #rrggbb, or by a name such as navy.")
-    return rgb[:3]
-
-
-def read_colours(text: str) -> list[tuple[int, int, int]]:
-    return [read_colour(word) for word in re.findall(r"[^\s,;]+", text)]
 
 
 def _built_in(brand: str) -> list[Thread]:

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from ...imaging.color_names import read_colours
 from ...support.errors import SheenError
 from ...support.libraries import LazyModule
 from ..shapes import Points
-from .charts import load_chart, read_colours
+from .charts import load_chart
 from .pattern import Block, Pattern
 from .threads import Thread, distinct_threads
 

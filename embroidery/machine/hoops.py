@@ -50,6 +50,10 @@ def parse_hoop(hoop: str) -> tuple[float, float] | None:
     return named.get(size, size)
 
 
+def largest_width(hoop: str, aspect: float) -> float:
+    return _largest_width(parse_hoop(hoop) or (math.inf, math.inf), aspect)
+
+
 def describe_size(width: float, height: float) -> str:
     return f"{width:.1f} × {height:.1f} mm ({width / 25.4:.2f} × {height / 25.4:.2f} in)"
 

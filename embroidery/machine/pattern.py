@@ -27,6 +27,8 @@ class Block:
 class Pattern:
     blocks: tuple[Block, ...]
     hoop: str = ""
+    note: str = ""
+    """What the customer must know about these stitches."""
 
     @cached_property
     def corners(self) -> tuple[complex, complex]:
@@ -48,8 +50,12 @@ class Pattern:
         """Those within a colour; each colour change is a trim as well."""
         return sum(len(block.runs) - 1 for block in self.blocks)
 
+    @property
+    def centre(self) -> complex:
+        return complex(np.round(sum(self.corners) / 2, 1))
+
     def centred(self) -> "Pattern":
-        centre = complex(np.round(sum(self.corners) / 2, 1))
+        centre = self.centre
 
         def move(block: Block) -> Block:
             outline = shapely.transform(block.outline, lambda points: points - np.array([centre.real, centre.imag]))

@@ -1,4 +1,4 @@
-"""Tatami: parallel rows whose needle points are staggered like bricks."""
+"""A fill of rows side by side."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,14 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..shapes import Area, Points, offset, parts, rings
+from ..style import Holes, Style
 from .config import StitchConfig
+from .holes import holes_of, staggered
 from .needle import Needle
 from .paths import pull, running, split
+from .plan import Grain
 
-_STAGGER = (0.0, 0.25, 0.5, 0.75)
 _UNDERLAY_INSET_MM = 0.8
 _UNDERLAY_SPACING_MM = 2.5
+_UNDERLAY_STITCH_MM = 4.0
+_UNDERLAY_HOLES = staggered(_UNDERLAY_STITCH_MM)
 _CLEAR_OF_EDGE_MM = 0.6
+_LONGEST_MM = 8.5
 
 Row = tuple[int, float, float]
 """Its number, and where it starts and ends."""
@@ -30,27 +35,32 @@ class _Section:
 
 @dataclass(frozen=True)
 class Rows:
-    direction: complex
+    grain: Grain
     spacing: float
+    holes: Holes
     stitch: float
     pull_mm: float = 0.0
     unbroken: float = 0.0
     """A row up to this long is one stitch, which makes it satin."""
 
     def place(self, along: float, row: float) -> complex:
-        return complex(along, row * self.spacing) * self.direction
+        """Along and across the grain."""
+        return complex(along, row * self.spacing)
 
 
-def sew_fill(needle: Needle, area: Area, direction: complex, goal: complex, config: StitchConfig, satin: bool) -> None:
+def sew_fill(
+    needle: Needle, area: Area, grain: Grain, goal: complex, style: Style, config: StitchConfig, satin: bool = False
+) -> None:
     """Sew underlay and top stitches, ending near `goal`. With `satin`, each row is one stitch where it can be."""
     if config.underlay:
         for inner in parts(offset(area, -_UNDERLAY_INSET_MM), 1.0):
             _walk_edges(needle, inner)
             if inner.area > 20:
-                across = Rows(direction * 1j, _UNDERLAY_SPACING_MM, config.stitch_mm)
+                across = Rows(Grain(grain.direction * 1j), _UNDERLAY_SPACING_MM, _UNDERLAY_HOLES, _UNDERLAY_STITCH_MM)
                 for path, _ in _sections_in_order(inner, across, needle.position):
                     needle.sew(path)
-    top = Rows(direction, config.spacing_mm / 2, config.stitch_mm, config.pull_mm, satin * (config.max_satin_mm + 0.5))
+    unbroken = satin * (config.max_satin_mm + 0.5)
+    top = Rows(grain, config.spacing_mm / 2, holes_of(style), style.stitch_mm, config.pull_mm, unbroken)
     for path, outline in _sections_in_order(area, top, goal):
         needle.sew(path)
         needle.finish([outline])
@@ -66,7 +76,7 @@ def _walk_edges(needle: Needle, area: Area) -> None:
 
 def _sections_in_order(area: Area, rows: Rows, goal: complex) -> Iterator[tuple[Points, Points]]:
     """Each section's stitches and outline. Dead ends come first, so the way on always lies over unsewn ground."""
-    waiting = _divide(_scan(area, rows))
+    waiting, goal = _divide(_scan(area, rows)), complex(rows.grain.straighten(np.array(goal)))
     while waiting:
         # Ending at a free edge lets the thread leave without crossing the fill.
         exits = [(section, down) for section in waiting for down in (False, True) if not _beyond(section, down)]
@@ -104,7 +114,7 @@ def _dead_ends_first(last: _Section, down: bool) -> list[tuple[_Section, bool, _
 
 def _scan(area: Area, rows: Rows) -> list[Row]:
     """Where each row enters and leaves the area."""
-    loops = [ring / rows.direction for ring in rings(area)]
+    loops = [rows.grain.straighten(split(ring, 1) if rows.grain.curvature else ring) for ring in rings(area)]
     starts, ends = np.concatenate([loop[:-1] for loop in loops]), np.concatenate([loop[1:] for loop in loops])
     first, last = np.sort(np.ceil(np.array([starts.imag, ends.imag]) / rows.spacing).astype(int), axis=0)
     edges = np.repeat(np.arange(len(starts)), last - first)
@@ -149,15 +159,15 @@ def _stitch(section: _Section, down: bool, parent: _Section | None, rows: Rows) 
         points += row[1:] if points and abs(row[0] - points[-1]) < _CLEAR_OF_EDGE_MM else row
     if parent:
         points += _towards(parent, down, number, stops[-1], rows)
-    return split(np.array(points), max(rows.stitch + 2 * _CLEAR_OF_EDGE_MM + 1, rows.unbroken + 0.5))
+    longest = max(min(rows.stitch + 2 * _CLEAR_OF_EDGE_MM + 1, _LONGEST_MM), rows.unbroken + 0.5)
+    return split(rows.grain.bend(np.array(points)), longest)
 
 
 def _inner_stops(number: int, start: float, end: float, rows: Rows) -> list[float]:
     if end - start <= max(rows.unbroken, rows.stitch):
         return []
-    shift = _STAGGER[number % len(_STAGGER)]
-    first, last = (start + _CLEAR_OF_EDGE_MM) / rows.stitch - shift, (end - _CLEAR_OF_EDGE_MM) / rows.stitch - shift
-    return [(index + shift) * rows.stitch for index in range(int(first // 1) + 1, int(last // 1) + 1)]
+    number = round(number * rows.spacing / (rows.holes.pitch or rows.spacing))
+    return rows.holes.between(number, start + _CLEAR_OF_EDGE_MM, end - _CLEAR_OF_EDGE_MM)
 
 
 def _towards(parent: _Section, down: bool, number: int, stop: float, rows: Rows) -> list[complex]:
@@ -171,4 +181,5 @@ def _towards(parent: _Section, down: bool, number: int, stop: float, rows: Rows)
 
 def _outline(section: _Section, rows: Rows) -> Points:
     left = [rows.place(start, number) for number, start, _ in section.rows]
-    return np.array(left + [rows.place(end, number) for number, _, end in section.rows[::-1]])
+    loop = np.array(left + [rows.place(end, number) for number, _, end in section.rows[::-1]] + left[:1])
+    return rows.grain.bend(split(loop, 2) if rows.grain.curvature else loop)

@@ -44,6 +44,11 @@ def running(path: Points, tolerance: float = 0.12) -> Points:
     return split(to_points(shapely.simplify(shapely.linestrings(to_pairs(path)), tolerance)), RUN_MM)
 
 
+def tripled(path: Points) -> Points:
+    """Bean stitch: forth, back and forth again, which is bold enough to draw with."""
+    return np.append(np.stack([path[:-1], path[1:], path[:-1]], axis=1), path[-1])
+
+
 def on_grid(path: Points) -> Points:
     """Round to the machine's 0.1 mm, and leave out stitches so short that they would cut the thread."""
     kept: list[complex] = []

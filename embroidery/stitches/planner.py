@@ -1,105 +1,171 @@
-"""From artwork to a pattern."""
+"""From artwork and a style to a plan."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ...imaging.color import lab_to_rgb, rgb_to_lab
+from ...imaging.color_names import read_colour
 from ...support.errors import SheenError
 from ..artwork.reader import Artwork
 from ..machine.hoops import check_size, choose_hoop
 from ..machine.pattern import Block, Pattern
-from ..shapes import Area, Points, rings, shapely, to_points
+from ..machine.threads import Thread, match_threads
+from ..shapes import Area, Points, box_sides, parts, rings, shapely, to_points
+from ..style import OPEN_FILLS, ORNAMENT_MM, Style
 from .columns import find_columns
-from .config import StitchConfig
+from .config import OWN_COLOUR, PHOTO_CONTRAST, StitchConfig
+from .crosses import cell_size, cross_paths
+from .directions import Directions
 from .fill import sew_fill
 from .layers import Layer, Piece, find_layers
 from .needle import Needle
+from .outlines import Edge, stitch_outline
 from .paths import locked, on_grid
 from .pens import fine_strokes
-from .satin import networks, stitch_trip
+from .plan import Grain, Patch, Plan
+from .satin import networks, stitch_trip, trace_trip
 
 MAX_PIECES = 2000
 
-_DEFAULTS = StitchConfig()
-_TURNS = (0, 90, 60, 120, 30, 150)  # from the first fill's angle, in order of preference
+_DEFAULTS, _PLAIN = StitchConfig(), Style()
 _DOT = 2.2  # a shape up to this many times as long as it is wide is sewn straight across
+_VISIBLE_CONTRAST = 35  # in L*
 
 
 def plan_stitches(
-    artwork: Artwork, config: StitchConfig = _DEFAULTS, on_piece: Callable[[], None] = lambda: None
-) -> Pattern:
-    """Plan every stitch, centred on the origin. `on_piece` is called after each shape, and may raise to cancel."""
-    size = config.width_mm * complex(1, artwork.aspect)
-    check_size(size.real, size.imag)
-    hoop = choose_hoop(config.hoop, size.real, size.imag)
+    artwork: Artwork,
+    config: StitchConfig = _DEFAULTS,
+    style: Style = _PLAIN,
+    zones: Sequence[tuple[Area, Style]] = (),
+    on_piece: Callable[[], None] = lambda: None,
+) -> Plan:
+    """Plan every stitch, centred on the origin. `on_piece` is called after each shape, and may raise to cancel.
+
+    `zones` are parts of the artwork, in its pixels, that take other styles.
+    """
+    extent = config.width_mm * complex(1, artwork.aspect)
+    check_size(extent.real, extent.imag)
+    hoop = choose_hoop(config.hoop, extent.real, extent.imag)
     if (count := sum(shapely.get_num_geometries(artwork.outlines))) > MAX_PIECES:
         raise SheenError(f"The design has {count:,} separate shapes; the limit is {MAX_PIECES:,}. Flatten it first.")
-    layers = find_layers(artwork, config)
-    planner = _Planner(config, size, on_piece)
-    blocks = [block for layer in layers if (block := planner.sew_layer(layer)).runs]
-    if not blocks:
+    styles = (config.restyled(style), *(replace(config, fill="auto").restyled(own) for _, own in zones))
+    planner = _Planner(config, styles, extent, on_piece)
+    layers = find_layers(artwork, config, styles, [area for area, _ in zones])
+    for label, layer in enumerate(layers):
+        planner.sew_layer(layer, layers[label + 1 :], artwork.threads[label], label)
+    if config.outline_color != OWN_COLOUR:
+        planner.sew_outlines(layers, _outline_thread(artwork, styles[0], config.outline_color))
+    if not planner.blocks:
         raise SheenError(f"Nothing in the design is large enough to sew at {config.width_mm:g} mm.")
-    return Pattern(tuple(blocks), hoop).centred()
+    placed = Pattern(tuple(planner.blocks))
+    return Plan(
+        placed.centred().blocks,
+        hoop,
+        _stand_in_note(styles),
+        origin=-placed.centre,
+        extent=extent,
+        styles=styles,
+        patches=tuple(planner.patches),
+        labels=tuple(planner.labels),
+    )
+
+
+def _stand_in_note(styles: Sequence[Style]) -> str:
+    kinds = " and ".join(dict.fromkeys(style.fill for style in styles if style.fill in ORNAMENT_MM))
+    return kinds and f"A plain machine cannot sew {kinds}. The machine files hold a tatami fill instead."
+
+
+def _outline_thread(artwork: Artwork, style: Style, colour: str) -> Thread:
+    """For the photo's contrast, the design's main colour as much darker or lighter, or the other way if it must be."""
+    if colour != PHOTO_CONTRAST:
+        return match_threads([read_colour(colour)], [1], artwork.chart)[0].thread
+    lab = rgb_to_lab(np.divide([artwork.matches[0].rgb], 255, dtype=np.float32))[0]
+    step = max(abs(style.contrast), _VISIBLE_CONTRAST) * (1 if style.contrast > 0 else -1)
+    step *= 1 if 0 <= lab[0] + np.sign(step) * _VISIBLE_CONTRAST <= 100 else -1
+    lab = np.array([[np.clip(lab[0] + step, 0, 100), *(lab[1:] * (1 - abs(step) / 100))]], np.float32)
+    return match_threads((lab_to_rgb(lab).clip(0, 1) * 255).round().astype(int), [1], artwork.chart)[0].thread
 
 
 class _Planner:
-    def __init__(self, config: StitchConfig, size: complex, on_piece: Callable[[], None]) -> None:
-        self._config, self._size, self._on_piece = config, size, on_piece
-        self._position = size / 2
-        self._fills: list[Area] = []
-        self._turns: list[int] = []
+    def __init__(
+        self, config: StitchConfig, styles: Sequence[Style], size: complex, on_piece: Callable[[], None]
+    ) -> None:
+        self.blocks: list[Block] = []
+        self.labels: list[int | None] = []
+        self.patches: list[Patch] = []
+        self._config, self._styles, self._size, self._on_piece = config, styles, size, on_piece
+        self._position, self._directions = size / 2, Directions()
         self._fine: set[Area] = set()
 
-    def sew_layer(self, layer: Layer) -> Block:
-        own = shapely.MultiPolygon([piece.area for piece in layer.pieces])
-        needle, waiting = Needle(own, layer.later, self._size, self._position), list(layer.pieces)
+    def sew_layer(self, layer: Layer, later: Sequence[Layer], thread: Thread, label: int) -> None:
+        needle, waiting = Needle(layer.own, layer.later, self._size, self._position), list(layer.pieces)
         self._fine = fine_strokes([stroke for piece in layer.pieces for stroke in piece.strokes])
+        later_fills = [fill for other in later for piece in other.pieces for fill in piece.fills]
+        patches = []
         while waiting:
             piece = waiting.pop(_nearest([item.area for item in waiting], _point(needle.position)))
             following = waiting[_nearest([item.area for item in waiting], piece.area)].area if waiting else piece.area
-            self._sew_piece(needle, piece, following)
+            patches += self._sew_piece(needle, piece, following, later_fills)
+            if self._config.outline_color == OWN_COLOUR:
+                self._sew_edges(needle, [(edge, piece.zone) for edge in piece.edges])
             self._on_piece()
-        self._position = needle.position
-        runs = [on_grid(self._clip(run)) for run in needle.runs]
-        return Block(layer.thread, tuple(locked(run) for run in runs if len(run) > 2), layer.outline)
+        if self._finish(needle, thread, label, layer.outline):
+            self.patches += patches
 
-    def _sew_piece(self, needle: Needle, piece: Piece, following: Area) -> None:
+    def sew_outlines(self, layers: Sequence[Layer], thread: Thread) -> None:
+        """All of them last, in a thread of their own."""
+        edges = [(edge, piece.zone) for layer in layers for piece in layer.pieces for edge in piece.edges]
+        needle = Needle(shapely.Polygon(), shapely.Polygon(), self._size, self._position)
+        self._sew_edges(needle, edges)
+        self._finish(needle, thread, None, shapely.Polygon())
+
+    def _finish(self, needle: Needle, thread: Thread, label: int | None, outline: Area) -> bool:
+        self._position = needle.position
+        runs = tuple(locked(run) for run in (on_grid(self._clip(run)) for run in needle.runs) if len(run) > 2)
+        if runs:
+            self.blocks.append(Block(thread, runs, outline))
+            self.labels.append(label)
+        return bool(runs)
+
+    def _sew_piece(self, needle: Needle, piece: Piece, following: Area, later_fills: Sequence[Area]) -> list[Patch]:
         """Limbs come before the fill that they grow from, since the way to them lies beneath it."""
-        strokes, fills = list(piece.strokes), list(piece.fills)
+        strokes, fills, style, patches = list(piece.strokes), list(piece.fills), self._styles[piece.zone], []
         while strokes:
             stroke = strokes.pop(_nearest(strokes, _point(needle.position)))
             joints = to_points(stroke.intersection(shapely.MultiPolygon(fills)))
-            self._sew_stroke(needle, stroke, joints if len(joints) else np.array([needle.position]), following)
+            self._sew_stroke(needle, stroke, joints if len(joints) else np.array([needle.position]), following, style)
         while fills:
-            fill = fills.pop(_nearest(fills, _point(needle.position)))
-            goal = _closest_point(fill, [*fills, *piece.borders, following][0])
-            sew_fill(needle, fill, self._direction(fill), goal, self._config, satin=False)
-        for border in piece.borders:
-            self._sew_stroke(needle, border, np.array([needle.position]), following)
+            fill, grain = fills.pop(_nearest(fills, _point(needle.position))), Grain()
+            if style.fill == "cross":  # a cell takes one cross, so none runs on beneath a later colour's
+                free = fill.difference(shapely.union_all([shapely.Polygon(), *filter(fill.intersects, later_fills)]))
+                for path in (path for part in parts(free) for path in cross_paths(part, cell_size(self._size))):
+                    needle.sew(path)
+            else:
+                grain = self._directions.choose(piece.blend or fill, style)
+                goal = _closest_point(fill, [*fills, *(_point(edge.points[0]) for edge in piece.edges), following][0])
+                sew_fill(needle, fill, grain, goal, style, self._config)
+            patches.append(Patch(len(self.blocks), fill, piece.zone, grain))
+        return patches
 
-    def _sew_stroke(self, needle: Needle, area: Area, starts: Points, following: Area) -> None:
-        long_side, short_side = _box_sides(area)
+    def _sew_edges(self, needle: Needle, edges: list[tuple[Edge, int]]) -> None:
+        while edges:
+            edge, zone = edges.pop(int(np.argmin([np.abs(edge.points - needle.position).min() for edge, _ in edges])))
+            needle.sew(stitch_outline(edge, needle.position, self._styles[zone], self._config))
+
+    def _sew_stroke(self, needle: Needle, area: Area, starts: Points, following: Area, style: Style) -> None:
+        long_side, short_side = box_sides(area)
         is_dot = abs(long_side) < _DOT * abs(short_side) and area.area > 0.85 * area.convex_hull.area
         columns = [] if is_dot else find_columns(area)
         for trip in networks(columns, starts):
-            needle.sew(stitch_trip(trip, area in self._fine, self._config))
-        if not columns and abs(short_side) > self._config.max_satin_mm + 0.5:
-            sew_fill(needle, area, self._direction(area), _closest_point(area, following), self._config, satin=False)
-        elif not columns:
-            across = long_side / abs(long_side) * 1j
-            sew_fill(needle, area, across, _closest_point(area, following), self._config, satin=True)
+            is_open = style.fill in OPEN_FILLS
+            needle.sew(trace_trip(trip) if is_open else stitch_trip(trip, area in self._fine, self._config))
+        if not columns:
+            is_satin = abs(short_side) <= self._config.max_satin_mm + 0.5
+            grain = Grain(long_side / abs(long_side) * 1j) if is_satin else self._directions.choose(area, style)
+            sew_fill(needle, area, grain, _closest_point(area, following), style, self._config, is_satin)
         needle.finish(rings(area))
-
-    def _direction(self, fill: Area) -> complex:
-        """The direction least like those of the fills that this one touches, so that each stands out in the light."""
-        taken = [self._turns[index] for index in shapely.STRtree(self._fills).query(fill, "dwithin", 1.0)]
-        long_side, short_side = _box_sides(fill)
-        if abs(long_side) > 3 * abs(short_side):  # rows along a slim shape would leave its edges ragged
-            taken.append(round(-np.angle(long_side, deg=True) - self._config.angle) % 180)
-        turn = max(_TURNS, key=lambda turn: min((90 - abs(abs(turn - other) - 90) for other in taken), default=90))
-        self._fills.append(fill)
-        self._turns.append(turn)
-        return complex(np.exp(-1j * np.radians(self._config.angle + turn)))
 
     def _clip(self, run: Points) -> Points:
         """Pull compensation must not take a design that just fits its hoop past the hoop's edge."""
@@ -121,8 +187,3 @@ def _nearest(areas: list[Area], target: Area) -> int:
 
 def _closest_point(area: Area, target: Area) -> complex:
     return complex(to_points(shapely.shortest_line(area, target))[0])
-
-
-def _box_sides(area: Area) -> list[complex]:
-    """The long and the short side of the smallest rectangle round the area."""
-    return sorted(np.diff(to_points(shapely.oriented_envelope(area))[:3]).tolist(), key=abs, reverse=True)

@@ -8,7 +8,7 @@ import numpy as np
 from ..shapes import Points
 from .columns import Column, advance
 from .config import StitchConfig
-from .paths import pull, running, split, unit
+from .paths import pull, running, split, tripled, unit
 from .pens import HAIRLINE_MM
 
 _NARROWEST_MM = 0.9  # satin any narrower breaks thread, so it is widened to this
@@ -65,6 +65,13 @@ def stitch_trip(trip: list[tuple[Column, bool]], is_fine: bool, config: StitchCo
         paths += [np.array([exits[leave], path[enter]]), path]
         exits = path[::-1][:choices]
     return _break_long(np.concatenate(paths), config.max_satin_mm + 1)
+
+
+def trace_trip(trip: list[tuple[Column, bool]]) -> Points:
+    """Along the middle: running stitch out, and bean stitch back over it."""
+    return np.concatenate(
+        [tripled(running(column.centre)) if back else running(column.centre) for column, back in trip]
+    )
 
 
 def _rungs_every(column: Column, step: float) -> tuple[Points, Points]:

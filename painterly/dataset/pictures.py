@@ -11,7 +11,7 @@ from PIL import Image
 from ...imaging.filters import to_bytes
 from ...imaging.types import Mask, Picture
 from ..edges import find_edges
-from ..media.tint import colorize, read_color
+from ..media.tint import colorize, paint_color
 
 
 def tinted_files(tone: Mask, colors: Sequence[str]) -> Iterator[bytes]:
@@ -28,7 +28,7 @@ def edge_file(picture: Picture) -> bytes:
 
 @cache
 def _palette_chunk(color: str) -> bytes:
-    chunk = b"PLTE" + to_bytes(colorize(np.linspace(0, 1, 256), read_color(color))).tobytes()
+    chunk = b"PLTE" + to_bytes(colorize(np.linspace(0, 1, 256), paint_color(color))).tobytes()
     return chunk + zlib.crc32(chunk).to_bytes(4, "big")
 
 

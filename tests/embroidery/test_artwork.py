@@ -109,6 +109,11 @@ def test_an_emblem_without_a_thread_of_its_own_is_left_bare(chart, config):
     assert found.snapped()[1][24 + 140, 20 + 295] == 0
 
 
+def test_a_colours_name_means_the_designs_own_colour_of_that_name():
+    flag = design(box(0, 0, 200, 400), box(200, 0, 400, 400, fill=BLUE))
+    assert colours(read_artwork(*flag, config=PaletteConfig(bare_colors="red"))) == [BLUE]
+
+
 def test_a_bare_colour_that_the_design_lacks_is_named():
     with pytest.raises(SheenError, match="Nothing that is sewn has the colour #00ff00"):
         read_artwork(lettered_emblem(), config=PaletteConfig(bare_colors="#00ff00"))

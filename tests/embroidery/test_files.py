@@ -20,7 +20,7 @@ from sheen.embroidery.machine.pattern import Block, Pattern
 from sheen.embroidery.machine.threads import Thread
 from sheen.embroidery.stitches.config import StitchConfig
 from sheen.embroidery.stitches.planner import plan_stitches
-from sheen.preview.stitch_drawing import DrawingConfig, draw_pattern
+from sheen.preview.drawing import DrawingConfig, draw_pattern
 from sheen.shop.export import export
 from sheen.shop.proof import ProofConfig, make_proof
 from sheen.shop.quote import QuoteConfig
@@ -152,7 +152,8 @@ def test_the_proof_is_one_page_at_true_size_with_time_and_price(width, paper):
 
 
 def test_the_drawing_shows_each_thread_in_its_colour_and_no_jump(islands):
-    picture, mask = draw_pattern(islands, DrawingConfig(size=560, cloth="#00ff00"))
+    drawn = draw_pattern(islands, DrawingConfig(size=560, cloth="#00ff00"))
+    picture, mask = drawn.picture, drawn.cover
     for (row, column), colour in {(80, 80): (1, 0, 0), (486, 86): (0.04, 0.18, 0.52), (280, 280): (0, 1, 0)}.items():
         assert picture[row - 9 : row + 9, column - 9 : column + 9].mean(axis=(0, 1)) == pytest.approx(colour, abs=0.14)
     assert mask.sum() / 100 == pytest.approx(2 * 100 + np.pi * 3.125**2, rel=0.1)
@@ -161,8 +162,10 @@ def test_the_drawing_shows_each_thread_in_its_colour_and_no_jump(islands):
 @pytest.mark.parametrize(("rgb", "is_pale"), [((255, 255, 255), False), ((200, 0, 0), True)])
 def test_the_cloth_shows_the_outline_unless_one_is_named(islands, rgb, is_pale):
     pattern = Pattern((Block(Thread(rgb), islands.blocks[0].runs),))
-    assert (draw_pattern(pattern, DrawingConfig(200))[0][0, 0].mean() > 0.7) == is_pale
-    assert draw_pattern(pattern, DrawingConfig(200, "Navy"))[0][0, 0] == pytest.approx((0, 0, 0.5), abs=0.05)
+    assert (draw_pattern(pattern, DrawingConfig(200)).picture[0, 0].mean() > 0.7) == is_pale
+    assert draw_pattern(pattern, DrawingConfig(200, "Navy")).picture[0, 0] == pytest.approx(
+        (0.12, 0.17, 0.42), abs=0.05
+    )
 
 
 def test_half_a_cent_is_rounded_up():
@@ -216,6 +219,6 @@ def test_the_command_writes_every_file_and_replaces_none(tmp_path, capsys):
 def test_the_demo_goes_from_the_samples_to_mockup_proof_and_machine_files(tmp_path):
     paths = {path.name: path for path in demo(tmp_path)}
     assert Sewn.read(paths["boat.pes"].read_bytes(), "pes").size[0] == pytest.approx(100, abs=0.2)
-    assert len(PdfReader(paths["boat_proof.pdf"]).pages[0].images) == 3
+    assert len(PdfReader(paths["boat_proof.pdf"]).pages[0].images) == 2
     red, _, blue = np.moveaxis(np.asarray(Image.open(paths["boat_mockup.png"]), int), -1, 0)
     assert (red - blue > 100).any()

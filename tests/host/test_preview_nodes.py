@@ -3,8 +3,10 @@
 import io
 
 import numpy as np
+import pytest
 import torch
 from harness.server import node
+from harness.sewing import Sewn
 from PIL import Image
 from sheen.imaging.filters import to_bytes
 
@@ -23,6 +25,7 @@ def test_a_transparent_logo_takes_two_references(server):
     logo = load(server, np.dstack([np.zeros((*DISC.shape, 3)), DISC]), "black")
     sequins = node("LoadImage", image="sheen_sample_sequins.jpg")
     inputs = {"reference": ["photo", 0], "reference_mask": ["photo", 1], "design": ["logo", 0], "mask": ["logo", 1]}
+    inputs["size"] = 200
     graph = {**PHOTO, **KEEP, "logo": logo, "preview": node("SheenInstantPreview", **inputs)}
     plain = server.run(graph)
     assert ((plain.value("mask")[0].numpy() > 0.5) == DISC).mean() > 0.98
@@ -40,9 +43,31 @@ def test_prepared_inputs_and_batches_need_only_the_two_pictures(server):
         "logo": node("LoadImage", image="sheen_sample_logo.png"),
         "design": node("SheenPrepareDesign", image=["logo", 0], size=256),
         "batch": node("RepeatImageBatch", image=["design", 0], amount=2),
-        "preview": node("SheenInstantPreview", reference=["reference", 0], design=["batch", 0]),
+        "preview": node("SheenInstantPreview", reference=["reference", 0], design=["batch", 0], size=256),
         "artwork": node("TinyKeep", value=["design", 1]),
     }
     result = server.run({**PHOTO, **KEEP, **graph})
     assert result.value("image").shape == (2, 256, 256, 3)
     assert torch.mean((result.value("mask") - result.value("artwork")).abs()) < 0.02
+
+
+def test_the_previews_own_stitches_and_its_cut_out_are_saved(server):
+    graph = {
+        "logo": load(server, np.dstack([np.full((*DISC.shape, 3), 0.3), DISC]), "grey"),
+        "preview": node(
+            "SheenInstantPreview",
+            reference=["photo", 0],
+            design=["logo", 0],
+            mask=["logo", 1],
+            width_mm=45,
+            fill="cross",
+        ),
+        "files": node("SheenSaveMachineFiles", stitches=["preview", 2], formats="dst", filename_prefix="sheen/crosses"),
+        "picture": node("SaveImage", images=["preview", 3], filename_prefix="sheen/crosses"),
+    }
+    shown = server.run(PHOTO | graph).outputs
+    assert shown["preview"]["text"][0].startswith("Cross stitch. A satin outline")
+    sewn = Sewn.read(server.view(shown["files"]["files"][0]), "dst")
+    assert (sewn.size[0], np.median(sewn.lengths)) == pytest.approx((45, 2.5), abs=0.3)
+    picture = Image.open(io.BytesIO(server.view(shown["picture"]["images"][0])))
+    assert (picture.size, picture.getextrema()[3]) == ((1024, 768), (0, 255))

@@ -41,7 +41,7 @@ def test_a_headless_client_gets_every_file_of_the_template_twice(server, logo):
     prompt = read_prompt("logo_to_machine_files")
     prompt[titled(prompt, "Logo")]["inputs"]["image"] = logo
     prompt[titled(prompt, "Width in mm")]["inputs"]["value"] = 45
-    prompt[titled(prompt, "Instant Preview")]["inputs"]["size"] = 256
+    prompt[titled(prompt, "Stitch Plan")]["inputs"]["size"] = 256
     first, again = server.run(prompt), server.run(prompt)
     assert server.history()[again.prompt_id]["outputs"] == first.outputs
     served = {entry["filename"].removeprefix("logo_")[5:]: server.view(entry) for entry in files(again)}
@@ -55,6 +55,14 @@ def test_a_headless_client_gets_every_file_of_the_template_twice(server, logo):
     assert "001 White" in page.extract_text()
     assert b"class_type" not in served["_proof.pdf"]
     assert server.view(again.outputs[titled(prompt, "Mock-up picture")]["images"][0]).startswith(b"\x89PNG")
+
+
+def test_a_reference_sets_the_style_of_the_plan(server, logo):
+    graph, styles = job(logo) | {"photo": node("LoadImage", image="sheen_sample_embroidery.jpg")}, []
+    for inputs in ({}, {"reference": ["photo", 0]}, {"outline": "running"}):
+        graph["plan"]["inputs"] |= inputs
+        styles.append(json.loads(server.run(graph).outputs["plan"]["text"][0])[0]["style"]["outline"])
+    assert styles == ["none", "satin", "running"]
 
 
 def test_a_shops_chart_is_used_and_read_again_when_it_changes(server, logo):

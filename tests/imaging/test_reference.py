@@ -3,11 +3,15 @@
 import cv2
 import numpy as np
 import pytest
+from sheen.embroidery.style import Style
 from sheen.imaging.files import read_picture
 from sheen.imaging.flatten import FlattenConfig, flatten
 from sheen.imaging.geometry import shrink
+from sheen.imaging.masks import composite
 from sheen.imaging.reference import ReferenceConfig, prepare_reference
 from sheen.imaging.samples import sample_design, sample_reference, sample_sketch
+from sheen.preview.render import PreviewConfig, sew_preview
+from sheen.preview.surface import Material, Surface
 from sheen.support.errors import SheenError
 
 SIDE = 768
@@ -92,10 +96,23 @@ def test_stitches_that_fill_the_frame_are_kept_whole(photo):
     assert np.array_equal(reference, close_up) and foreground.all()
 
 
+def sewn_on(ground, area, colour, **settings):
+    """The photo, and the area under thread."""
+    design = np.full((SIDE, SIDE, 3), colour, np.float32)
+    material = Material(Style(), Surface(), design)
+    drawn = sew_preview(material, design, np.float32(~area), PreviewConfig(size=SIDE, **settings))[1]
+    return composite(drawn.thread, drawn.cover, ground), drawn.cover.sum()
+
+
 def test_stitches_in_the_cloths_own_colour_are_found():
-    picture = cloth(0.75)
-    picture[RADIUS < 0.2] *= 1 + 0.2 * np.sin((X + Y) * 400)[RADIUS < 0.2, None]
-    assert prepare_reference(picture)[1].sum() == pytest.approx((RADIUS < 0.2).sum(), rel=0.2)
+    picture, area = sewn_on(cloth(0.75), RADIUS < 0.2, 0.75, width_mm=35)
+    assert prepare_reference(picture)[1].sum() == pytest.approx(area, rel=0.2)
+
+
+def test_a_print_beside_the_embroidery_is_left_out(photo):
+    ground = cloth(0.8)
+    ground[450:700, 40:290] *= sample_design(250)
+    assert prepare_reference(placed(photo, ground))[1].sum() == pytest.approx(PATCH.sum() / 4, rel=0.07)
 
 
 @pytest.mark.parametrize("picture", [cloth(0), cloth(0.6), lit_from_the_side(cloth(0.8)), np.ones((64, 64, 3), "f4")])
@@ -158,6 +175,5 @@ def test_samples_are_the_same_each_time(photo):
 
 def test_line_work_is_cut_out_without_the_cloth_inside_it():
     lines = (np.abs(RADIUS - 0.3) < 0.006) | (np.abs(RADIUS - 0.15) < 0.006)
-    picture = cloth(0.85)
-    picture[lines] = (0.7, 0.1, 0.1)
-    assert prepare_reference(picture)[1].sum() == pytest.approx(lines.sum(), rel=0.2)
+    picture, area = sewn_on(cloth(0.85), lines, (0.7, 0.1, 0.1), width_mm=40, fill="lines")
+    assert prepare_reference(picture)[1].sum() == pytest.approx(area, rel=0.2)

@@ -9,7 +9,6 @@ from sheen.embroidery.machine.formats import encode
 from sheen.embroidery.stitches.planner import plan_stitches
 from sheen.imaging.filters import to_bytes
 from sheen.imaging.flatten import flatten
-from sheen.imaging.reference import prepare_reference
 from sheen.imaging.samples import (
     sample_badge,
     sample_design,
@@ -19,7 +18,7 @@ from sheen.imaging.samples import (
     sample_sketch,
 )
 from sheen.imaging.types import Picture
-from sheen.preview.material import learn_material
+from sheen.preview.material import material_of
 from sheen.preview.render import instant_preview
 
 PHOTO, LOGO, SKETCH = "sheen_sample_embroidery.jpg", "sheen_sample_logo.png", "sheen_sample_sketch.png"
@@ -47,7 +46,7 @@ SAMPLES[FLAT] = flat
 @cache
 def result() -> Picture:
     """`logo` in the embroidery of `photo`."""
-    return instant_preview(learn_material(*prepare_reference(photo())), logo())[0]
+    return instant_preview(material_of(photo()), logo())[0]
 
 
 RESULT = "sheen_sample_result.jpg"

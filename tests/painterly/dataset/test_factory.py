@@ -14,7 +14,7 @@ from sheen.painterly.dataset.factory import make_dataset
 from sheen.painterly.dataset.plan import DatasetConfig, Model, count_pictures, find_models, plan_jobs
 from sheen.painterly.folder import ImageFolder, find_shards, find_splits, read_shard
 from sheen.painterly.media.library import SYNTHETIC_MEDIA, Medium
-from sheen.painterly.media.tint import colorize, read_color
+from sheen.painterly.media.tint import colorize, paint_color
 from sheen.painterly.prompts import GLOSS_WORDS, MEDIA
 from sheen.support.errors import SheenError
 from sheen.support.progress import Progress
@@ -69,7 +69,7 @@ def test_the_folder_holds_captions_colours_and_edges(made):
     word = GLOSS_WORDS[orange.extra["gloss"] - 1]
     assert orange.text == f"A {word} tea pot hand painted with an orange gouache on a white background."
     tone = np.asarray(Image.open(train / records[0.24, "gray"].file_name).convert("L")) / 255
-    assert np.abs(read_picture(train / orange.file_name)[0] - colorize(tone, read_color("orange"))).max() < 0.02
+    assert np.abs(read_picture(train / orange.file_name)[0] - colorize(tone, paint_color("orange"))).max() < 0.02
     assert 0.6 < read_picture(train / orange.conditioning_image)[0].mean() < 0.99
 
 

@@ -18,7 +18,7 @@ from sheen.painterly.media.exemplar import painted_for, synthetic_exemplar
 from sheen.painterly.media.library import find_media, read_scan
 from sheen.painterly.media.scans import align
 from sheen.painterly.media.sheets import reference_sheet
-from sheen.painterly.media.tint import COLORS, colorize, read_color
+from sheen.painterly.media.tint import COLORS, colorize, paint_color
 from sheen.painterly.prompts import MEDIA
 from sheen.painterly.studio.stage import ROUGHNESS
 from sheen.support.errors import SheenError
@@ -38,10 +38,10 @@ def test_each_roughness_uses_the_papers_sphere():
 
 
 def test_the_24_colours_are_far_apart_and_paper_stays_white():
-    labs = [rgb_to_lab(read_color(name)[None, None]) for name in COLORS]
+    labs = [rgb_to_lab(paint_color(name)[None, None]) for name in COLORS]
     assert len(labs) == 24
     assert min(np.linalg.norm(a - b) for a, b in combinations(labs, 2)) > 15
-    for colour in map(read_color, COLORS):
+    for colour in map(paint_color, COLORS):
         black, dark, middle, white = colorize(np.array([0, 0.2, 0.5, 1]), colour)
         assert np.allclose([black, middle, white], [[0] * 3, colour, [1] * 3], atol=1e-5)
         assert colorsys.rgb_to_hls(*dark)[0] == pytest.approx(colorsys.rgb_to_hls(*colour)[0], abs=1e-3)

@@ -11,9 +11,9 @@ INSTRUCTIONS = """
     2. Choose your **Logo**.
     3. Press **Run**.
 
-    It takes a few seconds and needs no model and no GPU.
+    It takes a few seconds and needs no download and no GPU.
 
-    The picture has the logo's size. For a small logo, set **size** to 1024. For sequins, set **fill**. To give a part of the logo other stitches, add **Preview Region**.
+    **Style of the photo** says what was read. If that is wrong, set **fill** or **outline**. For machine files of the same stitches, set **width_mm** and wire **stitches** to **Save Machine Files**. To give a part of the logo other stitches, add **Preview Region**.
 """  # noqa: E501
 
 
@@ -25,8 +25,11 @@ def build(graph: Graph) -> None:
     logo = load_logo(graph)
     graph.group("Embroider")
     pictures = {"reference": photo["IMAGE"], "reference_mask": photo["MASK"], "design": logo["IMAGE"]}
-    preview = graph.add("SheenInstantPreview", mask=logo["MASK"], **pictures).asking("stitch_scale", "fill", "size")
+    preview = graph.add("SheenInstantPreview", mask=logo["MASK"], **pictures)
+    preview.asking("stitch_scale", "fill", "outline", "size")
     save(graph, "Preview", preview[0], "preview")
+    graph.column(400)
+    graph.add("PreviewImage", "Style of the photo", images=preview["style"])
 
 
 TEMPLATES = [Template("embroidery_instant_preview", build, "Preview")]

@@ -7,9 +7,9 @@ from ..parts import save
 
 NAME = "sheen/logo"
 HOW = """
-    This needs no model and no GPU.
+    This needs no download and no GPU.
 
-    1. Choose the **Logo**, an **Embroidery photo** for the look of the preview, and the **Garment**.
+    1. Choose the **Logo**, an **Embroidery photo** whose style is sewn, and the **Garment**.
     2. Set the **Width in mm**, and the **placement** in **Mock-up**.
     3. Fill in **Proof Sheet** and press **Run**.
 
@@ -48,23 +48,21 @@ def production(graph: Graph) -> None:
     graph.group("Threads and stitches")
     palette = graph.add("SheenThreadPalette", image=logo["IMAGE"], mask=logo["MASK"])
     check = graph.add("SheenSewability", artwork=palette["artwork"], width_mm=width)
-    plan = graph.add("SheenStitchPlan", artwork=palette["artwork"], width_mm=width)
-    graph.group("Preview", NARROW)
-    hidden = graph.add("InvertMask", "Around the logo", mask=palette["foreground"])[0]
     graph.column()
     reference = {"reference": photo["IMAGE"], "reference_mask": photo["MASK"]}
-    preview = graph.add("SheenInstantPreview", **reference, design=palette["design"], mask=hidden, size=1024)
-    graph.column()
+    plan = graph.add("SheenStitchPlan", artwork=palette["artwork"], width_mm=width, **reference)
+    plan.asking("fill", "outline")
+    graph.group("On the garment", NARROW)
     worn = {"garment": garment["IMAGE"], "garment_mask": garment["MASK"], "width_mm": width}
-    mockup = graph.add("SheenMockup", embroidery=preview["image"], foreground=preview["foreground"], **worn)
+    mockup = graph.add("SheenMockup", embroidery=plan["drawing"], foreground=plan["foreground"], **worn)
     mockup.asking("placement")
-    _results(graph, palette, check, plan, preview, mockup)
+    _results(graph, palette, check, plan, mockup)
 
 
-def _results(graph: Graph, palette: Node, check: Node, plan: Node, preview: Node, mockup: Node) -> None:
+def _results(graph: Graph, palette: Node, check: Node, plan: Node, mockup: Node) -> None:
     graph.group("Results", REGULAR, for_user=True)
     job = {"stitches": plan["stitches"], "filename_prefix": NAME}
-    shown = {"preview": preview["image"], "mockup": mockup["mockup"], "placement": mockup["placement"]}
+    shown = {"preview": plan["preview"], "mockup": mockup["mockup"], "placement": mockup["placement"]}
     graph.add("SheenProofSheet", **job, **shown, note=check["warnings"])
     graph.add("SheenSaveMachineFiles", **job)
     graph.column(400)
@@ -73,6 +71,8 @@ def _results(graph: Graph, palette: Node, check: Node, plan: Node, preview: Node
     graph.column(400)
     graph.add("PreviewImage", "Threads", images=palette["swatches"])
     graph.add("PreviewImage", "Too fine to sew", images=check["overlay"])
+    graph.column(400)
+    graph.add("PreviewImage", "Style of the photo", images=plan["style"])
 
 
 def machine_file(graph: Graph) -> None:

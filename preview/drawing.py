@@ -1,0 +1,183 @@
+"""Stitches drawn as lit thread on cloth. Every picture of a plan or a machine file is made here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..embroidery.artwork.reader import Artwork
+from ..embroidery.machine.pattern import Pattern
+from ..embroidery.shapes import to_pairs
+from ..embroidery.stitches.plan import Plan
+from ..embroidery.style import THREAD_MM
+from ..imaging.color_names import read_colour
+from ..imaging.filters import blur, cast_shadow, steepness
+from ..imaging.geometry import scaled_shape, stretch
+from ..imaging.masks import composite
+from ..imaging.types import Mask, Picture
+from ..support.errors import SheenError
+from ..support.libraries import cv2
+from . import dressing
+from .cloth import CREAM, draw_cloth, pale_or_grey
+from .dye import dye
+from .marks import Frame, Marks, stitch_marks, topmost
+from .shading import Skin, shade_marks
+from .surface import LIGHT, Surface
+
+MARGIN_MM = 3.0
+MIN_SIZE, MAX_SIZE = 128, 4096
+AUTO = "auto"
+HELP = {
+    "size": "The drawing's long side in pixels.",
+    "cloth": "The cloth's colour, by name or as #rrggbb. auto is cream, or grey where that would hide the outline.",
+}
+
+_THREAD_PIXELS = 7.0  # coarser drawings are made larger and scaled down
+_ZOOMS = (1.25, 4.0)
+_MOST_PIXELS = 9e6
+_FIBRES_PER_MM2 = 0.9
+_COLOUR_TOLERANCES = (2.3, 5.0)  # of thread in rows, and of crosses and ornaments, which deep shadows part
+_LAND_PER_MM = 7.0  # pixels that the shadows between regions need
+
+
+@dataclass(frozen=True)
+class DrawingConfig:
+    size: int = 1280
+    cloth: str = AUTO
+
+    def __post_init__(self) -> None:
+        if not MIN_SIZE <= self.size <= MAX_SIZE:
+            raise SheenError(f"The drawing's size is {self.size}. Give {MIN_SIZE} to {MAX_SIZE}.")
+        if self.cloth != AUTO:
+            read_colour(self.cloth)
+
+
+@dataclass(frozen=True)
+class Look:
+    surfaces: Sequence[Surface] = (Surface(),)
+    """One for each of a plan's styles."""
+    artwork: Artwork | None = None
+    """With it, a plan is shown as designed: in the design's colours and with its ornaments. Without, as sewn."""
+    relief: float = 1.0
+    shadow: float = 1.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Drawn:
+    thread: Picture
+    """Lit, with no cloth in its edges."""
+    cover: Mask
+    picture: Picture
+    """On the cloth."""
+
+    @property
+    def cut_out(self) -> NDArray:
+        """With the cover as a fourth channel."""
+        return np.dstack([self.thread, self.cover])
+
+
+def draw_pattern(pattern: Pattern, config: DrawingConfig = DrawingConfig(), look: Look = Look()) -> Drawn:
+    """With MARGIN_MM of cloth on each side."""
+    cloth = None if config.cloth == AUTO else read_colour(config.cloth)
+    return draw(pattern, _frame_around(pattern, config.size), look, cloth)
+
+
+def covered_area(pattern: Pattern) -> float:
+    """The cloth under thread, in mm²."""
+    frame = _frame_around(pattern, min(10 * (max(pattern.size) + 2 * MARGIN_MM), 3000))
+    return float(np.count_nonzero(topmost(stitch_marks(pattern), frame) >= 0) / frame.scale**2)
+
+
+def draw(
+    pattern: Pattern, frame: Frame, look: Look, cloth: ArrayLike | None, pale: tuple[int, int, int] = CREAM
+) -> Drawn:
+    """Without a `cloth`, on the `pale` one unless that hides the outline."""
+    random = np.random.default_rng(look.seed % 2**64)
+    marks, skin, colours = _dressed(pattern, look, random)
+    zoom = min(
+        float(np.clip(_THREAD_PIXELS / THREAD_MM / frame.scale, *_ZOOMS)), (_MOST_PIXELS / np.prod(frame.shape)) ** 0.5
+    )
+    fine = frame.zoomed(zoom if zoom > 1 or frame.scale * zoom * THREAD_MM > _THREAD_PIXELS else 1)
+    top = topmost(marks, fine)
+    shade, height = (_scaled(plane, frame) for plane in shade_marks(top, fine, marks, skin, look.surfaces, random))
+    colour, cover = _painted(top, colours, frame)
+    nearest: NDArray = cv2.resize(top, frame.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    blocks = np.append(marks.blocks + 1, 0)[nearest]
+    # Averaging takes contrast from threads that are finer than the pixels; some of it is given back.
+    shade *= np.float32(1.15 * np.clip(4.5 / THREAD_MM / frame.scale, 1, 3) ** 0.5) / np.maximum(cover, 1e-3)
+    shade += _lie_of_the_land(height, colour, frame.scale)
+    _add_fuzz(shade, cover, frame.scale, look.surfaces[0].fuzz, random)
+    tolerance = _COLOUR_TOLERANCES[bool(marks.kinds.any() or (marks.widths > THREAD_MM).mean() > 0.3)]
+    thread = dye(colour, shade, blocks, _interiors(blocks), look.relief * look.surfaces[0].depth, tolerance)
+    ground = draw_cloth(
+        np.array(pale_or_grey(pale, colour, cover) if cloth is None else cloth), cover, frame.scale, look.shadow, random
+    )
+    return Drawn(thread, cover, composite(thread, cover, ground))
+
+
+def _frame_around(pattern: Pattern, long_side: float) -> Frame:
+    sides = np.add(pattern.size[::-1], 2 * MARGIN_MM)
+    shape = tuple((sides * long_side / sides.max()).round().clip(1).astype(int).tolist())
+    return Frame(shape, pattern.corners[0] - MARGIN_MM * (1 + 1j), float(long_side / sides.max()))
+
+
+def _dressed(pattern: Pattern, look: Look, random: np.random.Generator) -> tuple[Marks, Skin, NDArray]:
+    marks = stitch_marks(pattern)
+    threads = np.array([block.thread.rgb for block in pattern.blocks], np.uint8)
+    if not isinstance(pattern, Plan):
+        return marks, dressing.plain_skin(marks), threads[marks.blocks]
+    surfaces = [look.surfaces[zone % len(look.surfaces)] for zone in range(len(pattern.styles))]
+    patches = dressing.patch_numbers(pattern, marks)
+    if look.artwork:
+        marks, patches = dressing.with_ornaments(pattern, marks, patches, surfaces, random)
+    skin, colours = dressing.photo_skin(pattern, marks, patches, surfaces, random), threads[marks.blocks]
+    colours = dressing.design_colours(pattern, marks, look.artwork, colours) if look.artwork else colours
+    return dressing.by_hand(marks, surfaces[0].unevenness, random), skin, colours
+
+
+def _scaled(plane: NDArray, frame: Frame) -> NDArray:
+    shrinking = plane.shape[0] > 1.6 * frame.shape[0]
+    return cv2.resize(plane, frame.shape[::-1], interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
+
+
+def _painted(top: NDArray, colours: NDArray, frame: Frame) -> tuple[Picture, Mask]:
+    table = np.zeros((len(colours) + 1, 4), np.uint8)
+    table[:-1, :3], table[:-1, 3] = colours, 255
+    pixels = _scaled(table.view(np.uint32)[:, 0][top].view(np.uint8).reshape(*top.shape, 4), frame)
+    colour = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_mRGBA2RGBA), cv2.COLOR_RGBA2RGB)
+    return np.divide(colour, 255, dtype=np.float32), np.divide(pixels[..., 3], 255, dtype=np.float32)
+
+
+def _lie_of_the_land(height: NDArray, colour: Picture, scale: float) -> NDArray:
+    """Each colour is a cushion on those before it: lit on one side, and shading what lies lower beside it."""
+    shape, zoom = height.shape, min(1.0, _LAND_PER_MM / scale)
+    small, scale = scaled_shape(shape, zoom * max(shape)), zoom * scale
+    height, steps = stretch(height, small), steepness(stretch(colour, small))
+    seams = scale * blur((14 * steps - 0.6).clip(0, 1), 0.3 * scale) / 1.5
+    height = height - (0.2 * seams).clip(0, 0.3)
+    away = complex(LIGHT) * scale
+    lower = (cast_shadow(height, 0.3 * away, 0.3 * scale) - height).clip(0, 0.5)
+    rounded = blur(height, 0.45 * scale)
+    lit = 3.5 * (rounded - cast_shadow(rounded, 0.5 * away, 0))
+    return stretch(2.4 * np.tanh((lit - 5 * lower - seams.clip(0, 1.3)) / 2.4), shape)
+
+
+def _interiors(blocks: NDArray) -> NDArray:
+    """Where a block's colour is judged: inside its outline, or all over if it is nothing but outline."""
+    inner = cv2.morphologyEx(blocks.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) == 0
+    thin = np.bincount(blocks[inner], minlength=blocks.max() + 1) < 0.2 * np.bincount(blocks.ravel()) + 10
+    return (inner | thin[blocks]) & (blocks > 0)
+
+
+def _add_fuzz(shade: NDArray, cover: Mask, scale: float, fuzz: float, random: np.random.Generator) -> None:
+    """Loose fibres, which catch the light."""
+    count = int(_FIBRES_PER_MM2 * fuzz**2 * cover.size / scale**2)
+    headings = np.exp(1j * (random.uniform(0, 2 * np.pi, (count, 1)) + random.normal(0, 0.5, (count, 5)).cumsum(1)))
+    paths = (random.random((count, 2)) * cover.shape[::-1] @ np.array([1, 1j]))[:, None] + headings.cumsum(
+        1
+    ) * 0.25 * scale
+    fibres = np.zeros(cover.shape, np.uint8)
+    cv2.polylines(fibres, list((to_pairs(paths) * 16).astype(np.int32)), False, (255,), 1, cv2.LINE_AA, 4)
+    shade += fibres * np.float32(1.1 / 255)

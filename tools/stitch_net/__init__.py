@@ -1,0 +1,1 @@
+"""What the stitch network learns from."""
