@@ -8,18 +8,18 @@ from ..support.libraries import ndimage
 from .color import rgb_to_lab
 from .filters import blur
 from .geometry import fit_long_side, stretch
-from .masks import Region, depth_in, pieces, touching, without_specks
+from .masks import Region, border, depth_in, pieces, touching, without_specks
 from .types import Picture
 
 NO_EMBROIDERY = "Give a sharp photo of stitches, or a mask that hides all but the stitches."
 
 _WORKING_SIDE = 512
 _VIEWS = (224, 448, 704)
-_SURE = 1.2  # in log odds, as is the next
+_LIKELY, _SURE = 0.5, 1.2  # in log odds, as is the next
 _MOST_SWAY = 3.0
 _FRAME, _FRAME_WEIGHT = 0.04, 10  # what lines the frame and is not sure to be stitches tells most about the ground
 _LEAST_SHARE = 0.002  # of the photo; anything smaller is lint
-_LESSER_PIECE = 0.01  # of the largest
+_LESSER_PIECE, _CUT_OFF_PIECE = 0.01, 0.1  # of the largest; the second for one that the frame cuts
 _BINS, _BIN_SIZES = (15, 25, 25), (7, 8, 8)  # in Lab
 
 
@@ -29,10 +29,11 @@ def locate_embroidery(picture: Picture) -> Region:
 
     small, large = fit_long_side(picture, _WORKING_SIDE), fit_long_side(picture, max(_VIEWS))
     odds = np.mean([stretch(read_maps(large, side)["sewn"][0], small.shape) for side in _VIEWS], axis=0)
-    labels, areas = pieces(touching(by_colour(small, odds) > 0, blur(odds, 2) > _SURE / 2))
+    labels, areas = pieces(touching(by_colour(small, odds) > _LIKELY, blur(odds, 2) > _SURE / 2))
     if areas.sum() < _LEAST_SHARE * odds.size or np.quantile(odds, 1 - _LEAST_SHARE) < _SURE:
         raise SheenError(f"Found no embroidery in the reference. {NO_EMBROIDERY} To use all of it, turn cut_out off.")
-    found = (areas > _LESSER_PIECE * areas.max())[labels]
+    least = np.where(np.isin(np.arange(len(areas)), border(labels)), _CUT_OFF_PIECE, _LESSER_PIECE)
+    found = (areas > least * areas.max())[labels]
     return ~without_specks(~found, _LEAST_SHARE * found.sum())
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..embroidery.artwork.reader import Artwork
-from ..embroidery.shapes import Points, shapely
+from ..embroidery.shapes import Points, shapely, to_pairs
 from ..embroidery.stitches.crosses import cell_size
 from ..embroidery.stitches.plan import Plan
-from ..embroidery.style import ORNAMENT_MM
+from ..embroidery.style import ORNAMENT_MM, THREAD_MM
 from ..imaging.filters import to_bytes
-from ..support.libraries import cv2
+from ..support.libraries import cv2, require
 from .marks import STITCH, Marks
 from .ornaments import lay_ornaments
 from .shading import Skin
@@ -42,17 +42,24 @@ def with_ornaments(
     plan: Plan, marks: Marks, patches: NDArray, surfaces: Sequence[Surface], random: np.random.Generator
 ) -> tuple[Marks, NDArray]:
     """They lie on the fills that stand in for them, and beneath the outlines and details."""
+    if not any(style.fill in ORNAMENT_MM for style in plan.styles):
+        return marks, patches
+    above = _details(plan, marks, patches)
     laid, numbers = [], []
     for number, patch in enumerate(plan.patches):
         if (fill := plan.styles[patch.zone].fill) in ORNAMENT_MM:
-            drawn = shapely.transform(plan.blocks[patch.block].outline, lambda xy: xy - _pair(plan.origin))
+            drawn = shapely.transform(plan.blocks[patch.block].outline, lambda xy: xy - to_pairs(np.array(plan.origin)))
             own = lay_ornaments(patch.area & drawn, fill, patch.block, surfaces[patch.zone].unevenness, random)
-            laid.append(replace(own, starts=own.starts + plan.origin, ends=own.ends + plan.origin))
-            numbers.append(np.full(len(own), number))
-    if not laid:
-        return marks, patches
-    above = _details(plan, marks, patches)
+            own = replace(own, starts=own.starts + plan.origin, ends=own.ends + plan.origin)
+            laid.append(own[~_under(own.middles, marks[above & marks.arched])])
+            numbers.append(np.full(len(laid[-1]), number))
     return sum([*laid, marks[above]], marks[~above]), np.concatenate([patches[~above], *numbers, patches[above]])
+
+
+def _under(points: Points, satin: Marks) -> NDArray:
+    """Which points lie beneath these stitches. An ornament there would only peep out on the wrong side."""
+    places = np.concatenate([satin.starts + (satin.ends - satin.starts) * share for share in (0.1, 0.37, 0.63, 0.9)])
+    return require("scipy.spatial", "scipy").cKDTree(to_pairs(places)).query(to_pairs(points))[0] < THREAD_MM
 
 
 def _details(plan: Plan, marks: Marks, patches: NDArray) -> NDArray:
@@ -65,10 +72,6 @@ def _details(plan: Plan, marks: Marks, patches: NDArray) -> NDArray:
             before = before[marks.blocks[before] <= patch.block]
             hidden[before] |= shapely.contains_xy(patch.area.buffer(0.4), middles[before].real, middles[before].imag)
     return ~hidden
-
-
-def _pair(point: complex) -> NDArray:
-    return np.array([point.real, point.imag])
 
 
 def by_hand(marks: Marks, unevenness: float, random: np.random.Generator) -> Marks:

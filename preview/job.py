@@ -74,7 +74,7 @@ def embroider(
 
 
 def _restyled(material: Material, style: Style) -> Material:
-    fits = style.fill == material.style.fill or (style.has_rows and material.style.has_rows)
+    fits = style.fill == material.style.fill
     return replace(material, style=style, surface=material.surface if fits else replace(material.surface, texture=None))
 
 

@@ -16,12 +16,13 @@ from ..imaging.types import Mask, Picture
 from ..support.digest import digest
 from .surface import Material, Surface
 from .swatch import Swatch, find_swatches
-from .texture import TILE_SIDE, find_holes, grain, learn_texture, pixels_per_mm
+from .texture import TILE_SIDE, combed, find_holes, grain, learn_texture, pixels_per_mm
 from .traits import Reading, read_traits
 
 _MOST_ENLARGED = 2.5
 _ONE_DIRECTION = 0.7
 _DOUBT = 0.25  # another fill that is this likely is named too
+_POSSIBLE = 0.1  # a photo that is less likely to be patterned gets drawn waves
 _REMEMBERED = 16
 _learned: dict[str, Material] = {}
 
@@ -39,8 +40,10 @@ def learn_material(reference: Picture, foreground: Mask, seed: int = 0, fill: st
     texture = learn_texture(swatches, style, seed % 2**64)
     if style.has_rows:
         style = _directed(style, reference, foreground, reading.pixels_per_mm)
-    if texture and style.fill == reading.style.fill == "patterned":
+    if texture and style.fill == "patterned" and reading.odds["patterned"] > _POSSIBLE:
         style = replace(style, holes=find_holes(texture))
+    elif texture and style.fill in ("patterned", "satin"):
+        texture = combed(texture)
     surface = replace(_surface(swatches, style), texture=texture)
     crop = composite(swatches[0].picture, 0.35 + 0.65 * blur(swatches[0].usable | (texture is None), 1.5))
     return Material(style, surface, crop, _alternative(reading) if fill == AUTO else "")

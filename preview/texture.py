@@ -1,6 +1,7 @@
 """A photo's own light and shade: grown into a tile for threads and pile, or cut into stamps for crosses and beads."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,13 @@ def learn_texture(swatches: Sequence[Swatch], style: Style, seed: int) -> Textur
     tile = _standard(field.apply(relief))
     tile = _standard(tile - 0.4 * ndimage.gaussian_filter(tile, 1.3, mode="wrap"))  # scaling and voting softened it
     return Texture(tile, _TILE_PER_MM, float(np.interp(clarity if style.has_rows else 0.8 - clarity, _CLARITY, _SHOWN)))
+
+
+def combed(texture: Texture) -> Texture:
+    """Drawn out along the threads, for a fill that has none of the photo's needle holes."""
+    return replace(
+        texture, pixels=_standard(ndimage.gaussian_filter1d(texture.pixels, 0.4 * texture.per_mm, mode="wrap"))
+    )
 
 
 def find_holes(texture: Texture) -> Holes:

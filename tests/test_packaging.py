@@ -69,6 +69,7 @@ def test_the_package_list_is_complete():
 
 def test_the_wheel_holds_the_code_scripts_and_templates_and_nothing_else(wheel):
     data = [path for top in ("web", "workflows") for path in (ROOT / top).rglob("*") if path.is_file()]
+    data.append(ROOT / "imaging" / "stitch_net.safetensors")
     held = {path.relative_to(wheel / "sheen") for path in (wheel / "sheen").rglob("*") if path.is_file()}
     assert held == {path.relative_to(ROOT) for path in shipped_modules() + data}
     assert {"web", "workflows"} <= {path.parts[0] for path in held}

@@ -22,6 +22,7 @@ from ..machine.charts import load_chart
 from ..machine.threads import POOR_MATCH, Match, Thread, colour_gaps, match_threads, to_hex
 from ..shapes import Area, trace
 from .blends import find_blends
+from .icons import LARGEST_ICON, enlarge_icon
 from .labels import BARE
 from .separation import separate
 
@@ -119,14 +120,13 @@ def read_artwork(
 ) -> Artwork:
     """Find the artwork of a raw design (with its `transparency`) or a prepared one (with its `foreground`)."""
     has_alpha = opacity(transparency, picture.shape) is not None  # such files are lossless
-    picture, noise = (picture, 0.0) if has_alpha else denoise(picture)
+    picture, noise = (picture, 0.0) if has_alpha or max(picture.shape) <= LARGEST_ICON else denoise(picture)
     alpha, chart = _sewn(picture, transparency, foreground, config, noise), chart or load_chart()
-    artwork = _in_threads(picture, alpha, chart, config.colors, noise)
-    if has_alpha:
-        return replace(artwork, backdrop=None)
+    backdrop = None if has_alpha else _backdrop(picture, alpha)  # the colour of a hidden pixel means nothing
+    artwork = _in_threads(picture, alpha, backdrop, chart, config.colors, noise)
     if config.background == "auto" and _needs_knocking_out(artwork, picture, alpha):
         alpha = _sewn(picture, transparency, foreground, replace(config, background="everywhere"), noise)
-        return _in_threads(picture, alpha, chart, config.colors, noise)
+        return _in_threads(picture, alpha, backdrop, chart, config.colors, noise)
     return artwork
 
 
@@ -155,7 +155,7 @@ def _meant(name: str, pixels: NDArray) -> tuple[int, int, int]:
 
 def _needs_knocking_out(artwork: Artwork, picture: Picture, alpha: Mask) -> bool:
     """Whether an emblem in the backdrop's colour would vanish, since the threads are too few to give it its own."""
-    if (backdrop := _backdrop(picture, alpha)) is None:
+    if (backdrop := artwork.backdrop) is None:
         return False
     gaps = colour_gaps([backdrop], [thread.rgb for thread in artwork.threads])
     if len(artwork.threads) > 1 and gaps.min() < POOR_MATCH:
@@ -164,12 +164,15 @@ def _needs_knocking_out(artwork: Artwork, picture: Picture, alpha: Mask) -> bool
     return erode(emblem, 1).sum() > _LEAST_BARE * np.count_nonzero(alpha[::2, ::2])
 
 
-def _in_threads(picture: Picture, alpha: Mask, chart: Sequence[Thread], most: int, noise: float) -> Artwork:
+def _in_threads(
+    picture: Picture, alpha: Mask, backdrop: NDArray | None, chart: Sequence[Thread], most: int, noise: float
+) -> Artwork:
     window = bounds(alpha >= alpha.max() / 2)
     crop = alpha[window].shape
     shape = scaled_shape(crop, min(_LONGEST_SIDE, (_WORKING_PIXELS * max(crop) / min(crop)) ** 0.5))
     source, coverage = _shrink(picture[window], alpha[window], max(shape))
-    backdrop = _backdrop(picture, alpha)
+    if max(crop) <= LARGEST_ICON:
+        source, coverage = enlarge_icon(source, coverage)
     labels, colours, shaded = separate(source, coverage, backdrop, most, shape, noise)
     areas = np.bincount(labels[labels != BARE], minlength=len(colours))
     if not areas.any():

@@ -18,7 +18,7 @@ _SEWN_OVER_MM2 = 35.0
 _SLENDER = 4.0  # a limb is at least this many times as long as it is wide
 _WIDEST_LINE_MM = 1.6  # line work draws a broader stroke by its two sides
 _ALIKE = 0.1  # in area and in outline
-_NARROWEST_FILL = 1.1  # in crosses or ornaments
+_NARROWEST_FILL, _FINEST_PEN = 1.1, 0.85  # in crosses or ornaments
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class _Edges:
     def of(self, piece: Piece, drawn: Area, index: int, style: Style) -> list[Edge]:
         is_line_work = style.fill == "lines"
         # In a thread of its own an outline also goes around broad satin, where in the same thread it would not show.
-        is_broad = self._contrasting and piece.area.area > 1.2 * _width(style) * piece.area.length
+        is_broad = self._contrasting and _pen(piece.area) > 2.4 * _width(style)
         whole = not piece.strokes if is_line_work else is_broad and style.outline != "none"
         if not whole and (not piece.fills or style.outline == "none"):
             return []
@@ -88,6 +88,11 @@ class _Edges:
         return [stretch for edge, on_body in near for stretch in edge.where(on_body & edge.lies_on(drawn))]
 
 
+def _pen(area: Area) -> float:
+    """Its mean width."""
+    return float(2 * area.area / area.length)
+
+
 def _width(style: Style) -> float:
     return style.outline_mm if style.outline == "satin" else 2 * THREAD_MM
 
@@ -97,16 +102,19 @@ def _pieces(
 ) -> Iterator[Piece]:
     if style.fill == "lines":
         for area in parts(outline, _SPECK_MM2):
-            yield Piece(area, zone, strokes=[area] * (2 * area.area / area.length < _WIDEST_LINE_MM))
+            yield Piece(area, zone, strokes=[area] * (_pen(area) < _WIDEST_LINE_MM))
         return
     widest = config.max_satin_mm if style.has_rows else _NARROWEST_FILL * style.unit_mm
     pieces = []
     for area in _extended(outline, cover, config.overlap_mm):
         inner = area.intersection(outline).point_on_surface() if blends else None
         blend = next((blend for blend in blends if blend.contains(inner)), None)
-        pieces.append(
-            Piece(area, zone, *(([area], []) if blend else _fills_and_strokes(area, cover, widest)), blend=blend)
-        )
+        if blend:
+            pieces.append(Piece(area, zone, [area], blend=blend))
+        elif not style.has_rows and _pen(area) < _FINEST_PEN * style.unit_mm:  # even where its strokes meet
+            pieces.append(Piece(area, zone, strokes=[area]))
+        else:
+            pieces.append(Piece(area, zone, *_fills_and_strokes(area, cover, widest)))
     filled = np.array([(piece.area.area, piece.area.length) for piece in pieces if piece.fills]).reshape(-1, 2)
     for piece in pieces:  # two eyes or two ears get one kind of stitch, though the limit falls between them
         is_twin = (np.abs(np.log(filled / (piece.area.area, piece.area.length))) < _ALIKE).all(axis=1).any()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness.sewing import BLACK, BLUE, RED, WHITE, artwork, box, design, disc, line, ring
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 from sheen.embroidery.artwork.reader import PaletteConfig, read_artwork
 from sheen.embroidery.machine.threads import Thread
 from sheen.imaging.design import DesignConfig, prepare_design
@@ -107,6 +108,13 @@ def test_an_emblem_without_a_thread_of_its_own_is_left_bare(chart, config):
     found = read_artwork(lettered_emblem(), chart=chart, config=config)
     assert WHITE not in colours(found)
     assert found.snapped()[1][24 + 140, 20 + 295] == 0
+
+
+@pytest.mark.parametrize("backdrop", [(0, 0, 0, 0), WHITE])
+def test_an_icon_of_32_pixels_keeps_its_eyes(backdrop):
+    eyes = (disc(x, 11.3, x + 2.2, 14.3, fill="#303030") for x in (9.4, 19.7))
+    labels = read_artwork(*design(disc(2, 2, 30, 30, fill="#ff7020"), *eyes, size=(32, 32), backdrop=backdrop)).labels
+    assert ndimage.label(labels > 0)[1] == 2
 
 
 def test_a_colours_name_means_the_designs_own_colour_of_that_name():

@@ -91,6 +91,13 @@ def test_crosses_fill_a_grid_with_one_colour_a_cell_and_every_top_arm_one_way(ta
     assert all(all(own.values()) for own in tops)
 
 
+def test_fine_strokes_among_crosses_are_back_stitch_even_where_they_meet():
+    star = artwork(
+        *(line(200 - x, 200 - y, 200 + x, 200 + y, width=10) for x, y in ((190, 0), (160, 100), (160, -100)))
+    )
+    assert not plan_stitches(star, PLAIN, Style("cross")).patches
+
+
 def test_line_work_draws_each_border_once_and_a_stroke_along_its_middle():
     found = artwork(
         disc(0, 0, 400, 400), disc(111, 111, 289, 289, fill=BLUE), line(170, 200, 230, 200, width=9, fill=BLACK)

@@ -65,7 +65,7 @@ def test_the_app_view_names_each_picture_and_shows_the_result(browser, object_in
     page.evaluate(SWITCH_VIEW)
     try:
         expect(page.get_by_test_id("builder-widget-label")).to_have_text(
-            ["Embroidery photo", "Logo", "stitch_scale", "fill", "size"]
+            ["Embroidery photo", "Logo", "stitch_scale", "fill", "size", "outline"]
         )
         page.keyboard.press("Escape")  # the host's tour
         browser.run()
