@@ -68,12 +68,12 @@ def _drawing_outputs() -> list[Any]:
     ]
 
 
-def _drawn(items: Sequence[tuple[Pattern, Look, dict]], config: DrawingConfig, *more: Any) -> io.NodeOutput:
-    """Each item is a pattern, its look, and what else its report says."""
+def _drawn(items: Sequence[tuple[Pattern, Look, dict]], config: DrawingConfig) -> tuple[Any, ...]:
+    """The drawing outputs. Each item is a pattern, its look, and what else its report says."""
     drawn = [draw_pattern(pattern, config, look) for pattern, look, _ in items]
     pictures, masks = to_batch([item.picture for item in drawn]), to_batch([item.cover for item in drawn], 0)
     report = to_report([quote.summarise(pattern) | facts for pattern, _, facts in items])
-    return io.NodeOutput([item[0] for item in items], pictures, masks, report, *more, ui={"text": [report]})
+    return [item[0] for item in items], pictures, masks, report
 
 
 def _saving_inputs() -> list[Any]:
@@ -106,7 +106,9 @@ class StitchPlan(io.ComfyNode):
             outputs=[
                 *_drawing_outputs(),
                 style_output(),
-                io.Image.Output("preview", tooltip="In the design's own colours, and with any beads or sequins."),
+                io.Image.Output(
+                    "preview", tooltip="With a reference: in the design's colours, with any beads or sequins."
+                ),
             ],
         )
 
@@ -124,9 +126,11 @@ class StitchPlan(io.ComfyNode):
         stop = comfy.model_management.throw_exception_if_processing_interrupted
         pairs = paired(artwork, materials, "artwork", "reference")
         jobs = [embroider(item, config, material, on_piece=stop) for item, material in pairs]
-        cards = to_batch([job.card() for job in jobs])
-        previews = to_batch([draw_pattern(job.plan, look, job.as_designed).picture for job in jobs])
-        return _drawn([(job.plan, job.as_sewn, job.describe()) for job in jobs], look, cards, previews)
+        outputs = _drawn([(job.plan, job.as_sewn, job.describe()) for job in jobs], look)
+        previews = outputs[1]
+        if reference is not None or jobs[0].plan.note:
+            previews = to_batch([draw_pattern(job.plan, look, job.as_designed).picture for job in jobs])
+        return io.NodeOutput(*outputs, to_batch([job.card() for job in jobs]), previews, ui={"text": [outputs[3]]})
 
 
 class LoadMachineFile(io.ComfyNode):
@@ -163,7 +167,8 @@ class LoadMachineFile(io.ComfyNode):
 
     @classmethod
     def execute(cls, file: str, colors: str = "", **settings: Any) -> io.NodeOutput:
-        return _drawn([(read_machine_file(input_path(file), colors), Look(), {})], DrawingConfig(**settings))
+        outputs = _drawn([(read_machine_file(input_path(file), colors), Look(), {})], DrawingConfig(**settings))
+        return io.NodeOutput(*outputs, ui={"text": [outputs[3]]})
 
 
 class SaveMachineFiles(io.ComfyNode):

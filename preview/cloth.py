@@ -1,7 +1,7 @@
 """The cloth beneath the stitches."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from ..imaging.filters import blur, cast_shadow
 from ..imaging.masks import NEAR_WHITE, grow
@@ -20,7 +20,7 @@ def pale_or_grey(pale: tuple[int, int, int], colour: Picture, cover: Mask) -> tu
     return GREY if len(outline) and (outline.min(axis=1) > min(pale) / 255 - _ALIKE).mean() > _HIDDEN_BY_CLOTH else pale
 
 
-def draw_cloth(rgb: NDArray, cover: Mask, scale: float, shadow: float, random: np.random.Generator) -> Picture:
+def draw_cloth(rgb: ArrayLike, cover: Mask, scale: float, shadow: float, random: np.random.Generator) -> Picture:
     """White stays paper white, so that the picture sits on a page; any other colour becomes twill."""
     contact, cast = (cast_shadow(cover, mm * scale * complex(LIGHT), mm * scale) for mm in (0.18, 0.68))
     light, colour = (1 - 0.3 * shadow * (contact + cast)).clip(0, 1)[..., None], np.divide(rgb, 255, dtype=np.float32)

@@ -8,12 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..embroidery.artwork.reader import Artwork
 from ..embroidery.machine.pattern import Pattern
-from ..embroidery.shapes import to_pairs
 from ..embroidery.stitches.plan import Plan
 from ..embroidery.style import THREAD_MM
 from ..imaging.color_names import read_colour
-from ..imaging.filters import blur, cast_shadow, steepness
-from ..imaging.geometry import scaled_shape, stretch
+from ..imaging.geometry import resize
 from ..imaging.masks import composite
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
@@ -22,8 +20,8 @@ from . import dressing
 from .cloth import CREAM, draw_cloth, pale_or_grey
 from .dye import dye
 from .marks import Frame, Marks, stitch_marks, topmost
-from .shading import Skin, shade_marks
-from .surface import LIGHT, Surface
+from .shading import Skin, loose_fibres, shade_marks, shade_regions
+from .surface import Surface
 
 MARGIN_MM = 3.0
 MIN_SIZE, MAX_SIZE = 128, 4096
@@ -36,9 +34,7 @@ HELP = {
 _THREAD_PIXELS = 7.0  # coarser drawings are made larger and scaled down
 _ZOOMS = (1.25, 4.0)
 _MOST_PIXELS = 9e6
-_FIBRES_PER_MM2 = 0.9
 _COLOUR_TOLERANCES = (2.3, 5.0)  # of thread in rows, and of crosses and ornaments, which deep shadows part
-_LAND_PER_MM = 7.0  # pixels that the shadows between regions need
 
 
 @dataclass(frozen=True)
@@ -94,27 +90,24 @@ def draw(
     pattern: Pattern, frame: Frame, look: Look, cloth: ArrayLike | None, pale: tuple[int, int, int] = CREAM
 ) -> Drawn:
     """Without a `cloth`, on the `pale` one unless that hides the outline."""
-    random = np.random.default_rng(look.seed % 2**64)
+    room = float(_MOST_PIXELS / np.prod(frame.shape)) ** 0.5
+    if room < 0.99:  # so large a picture shows no more than a smaller one
+        drawn = draw(pattern, frame.zoomed(room), look, cloth, pale)
+        return Drawn(*(resize(plane, frame.shape) for plane in (drawn.thread, drawn.cover, drawn.picture)))
+    random, surface = np.random.default_rng(look.seed % 2**64), look.surfaces[0]
     marks, skin, colours = _dressed(pattern, look, random)
-    zoom = min(
-        float(np.clip(_THREAD_PIXELS / THREAD_MM / frame.scale, *_ZOOMS)), (_MOST_PIXELS / np.prod(frame.shape)) ** 0.5
-    )
-    fine = frame.zoomed(zoom if zoom > 1 or frame.scale * zoom * THREAD_MM > _THREAD_PIXELS else 1)
+    fine = frame.zoomed(min(float(np.clip(_THREAD_PIXELS / THREAD_MM / frame.scale, *_ZOOMS)), room))
     top = topmost(marks, fine)
     shade, height = (_scaled(plane, frame) for plane in shade_marks(top, fine, marks, skin, look.surfaces, random))
     colour, cover = _painted(top, colours, frame)
-    nearest: NDArray = cv2.resize(top, frame.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    blocks = np.append(marks.blocks + 1, 0)[nearest]
     # Averaging takes contrast from threads that are finer than the pixels; some of it is given back.
     shade *= np.float32(1.15 * np.clip(4.5 / THREAD_MM / frame.scale, 1, 3) ** 0.5) / np.maximum(cover, 1e-3)
-    shade += _lie_of_the_land(height, colour, frame.scale)
-    _add_fuzz(shade, cover, frame.scale, look.surfaces[0].fuzz, random)
+    shade += shade_regions(height, colour, frame.scale) + loose_fibres(frame.shape, frame.scale, surface.fuzz, random)
+    nearest: NDArray = cv2.resize(top, frame.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     tolerance = _COLOUR_TOLERANCES[bool(marks.kinds.any() or (marks.widths > THREAD_MM).mean() > 0.3)]
-    thread = dye(colour, shade, blocks, _interiors(blocks), look.relief * look.surfaces[0].depth, tolerance)
-    ground = draw_cloth(
-        np.array(pale_or_grey(pale, colour, cover) if cloth is None else cloth), cover, frame.scale, look.shadow, random
-    )
-    return Drawn(thread, cover, composite(thread, cover, ground))
+    thread = dye(colour, shade, np.append(marks.blocks + 1, 0)[nearest], look.relief * surface.depth, tolerance)
+    cloth = pale_or_grey(pale, colour, cover) if cloth is None else cloth
+    return Drawn(thread, cover, composite(thread, cover, draw_cloth(cloth, cover, frame.scale, look.shadow, random)))
 
 
 def _frame_around(pattern: Pattern, long_side: float) -> Frame:
@@ -148,36 +141,3 @@ def _painted(top: NDArray, colours: NDArray, frame: Frame) -> tuple[Picture, Mas
     pixels = _scaled(table.view(np.uint32)[:, 0][top].view(np.uint8).reshape(*top.shape, 4), frame)
     colour = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_mRGBA2RGBA), cv2.COLOR_RGBA2RGB)
     return np.divide(colour, 255, dtype=np.float32), np.divide(pixels[..., 3], 255, dtype=np.float32)
-
-
-def _lie_of_the_land(height: NDArray, colour: Picture, scale: float) -> NDArray:
-    """Each colour is a cushion on those before it: lit on one side, and shading what lies lower beside it."""
-    shape, zoom = height.shape, min(1.0, _LAND_PER_MM / scale)
-    small, scale = scaled_shape(shape, zoom * max(shape)), zoom * scale
-    height, steps = stretch(height, small), steepness(stretch(colour, small))
-    seams = scale * blur((14 * steps - 0.6).clip(0, 1), 0.3 * scale) / 1.5
-    height = height - (0.2 * seams).clip(0, 0.3)
-    away = complex(LIGHT) * scale
-    lower = (cast_shadow(height, 0.3 * away, 0.3 * scale) - height).clip(0, 0.5)
-    rounded = blur(height, 0.45 * scale)
-    lit = 3.5 * (rounded - cast_shadow(rounded, 0.5 * away, 0))
-    return stretch(2.4 * np.tanh((lit - 5 * lower - seams.clip(0, 1.3)) / 2.4), shape)
-
-
-def _interiors(blocks: NDArray) -> NDArray:
-    """Where a block's colour is judged: inside its outline, or all over if it is nothing but outline."""
-    inner = cv2.morphologyEx(blocks.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) == 0
-    thin = np.bincount(blocks[inner], minlength=blocks.max() + 1) < 0.2 * np.bincount(blocks.ravel()) + 10
-    return (inner | thin[blocks]) & (blocks > 0)
-
-
-def _add_fuzz(shade: NDArray, cover: Mask, scale: float, fuzz: float, random: np.random.Generator) -> None:
-    """Loose fibres, which catch the light."""
-    count = int(_FIBRES_PER_MM2 * fuzz**2 * cover.size / scale**2)
-    headings = np.exp(1j * (random.uniform(0, 2 * np.pi, (count, 1)) + random.normal(0, 0.5, (count, 5)).cumsum(1)))
-    paths = (random.random((count, 2)) * cover.shape[::-1] @ np.array([1, 1j]))[:, None] + headings.cumsum(
-        1
-    ) * 0.25 * scale
-    fibres = np.zeros(cover.shape, np.uint8)
-    cv2.polylines(fibres, list((to_pairs(paths) * 16).astype(np.int32)), False, (255,), 1, cv2.LINE_AA, 4)
-    shade += fibres * np.float32(1.1 / 255)

@@ -44,7 +44,7 @@ def with_ornaments(
     """They lie on the fills that stand in for them, and beneath the outlines and details."""
     if not any(style.fill in ORNAMENT_MM for style in plan.styles):
         return marks, patches
-    above = _details(plan, marks, patches)
+    above = _details(plan, marks)
     laid, numbers = [], []
     for number, patch in enumerate(plan.patches):
         if (fill := plan.styles[patch.zone].fill) in ORNAMENT_MM:
@@ -62,15 +62,14 @@ def _under(points: Points, satin: Marks) -> NDArray:
     return require("scipy.spatial", "scipy").cKDTree(to_pairs(places)).query(to_pairs(points))[0] < THREAD_MM
 
 
-def _details(plan: Plan, marks: Marks, patches: NDArray) -> NDArray:
-    """The stitches that no fill is sewn over: strokes off the fills, and outlines, which follow their fill."""
-    hidden, middles, order = np.zeros(len(marks), bool), marks.middles - plan.origin, np.arange(len(marks))
-    for number, patch in enumerate(plan.patches):
+def _details(plan: Plan, marks: Marks) -> NDArray:
+    """The stitches that no ornament's fill is sewn over: strokes off the fills, and outlines, which come later."""
+    hidden, middles = np.zeros(len(marks), bool), marks.middles - plan.origin
+    for patch in plan.patches:
         if plan.styles[patch.zone].fill in ORNAMENT_MM:
-            rows = np.flatnonzero((patches == number) & ~marks.arched & (marks.widths == marks.widths.min()))
-            before = order[: rows[-1] + 1 if len(rows) else 0]
-            before = before[marks.blocks[before] <= patch.block]
-            hidden[before] |= shapely.contains_xy(patch.area.buffer(0.4), middles[before].real, middles[before].imag)
+            gaps = np.abs(marks.ends - plan.origin - patch.end) + 1e3 * (marks.blocks != patch.block)
+            before = slice(int(np.argmax(gaps < gaps.min() + THREAD_MM / 2)) + 1)
+            hidden[before] |= shapely.contains_xy(patch.area.buffer(THREAD_MM), to_pairs(middles[before]))
     return ~hidden
 
 
@@ -103,10 +102,8 @@ def photo_skin(
             skin.weights[own] = 0
         elif texture.stamps is None:
             anchors, ends = (patch.grain.straighten(points) for points in (starts, starts + steps[own]))
-            skin.anchors[own], skin.turns[own] = (
-                anchors * texture.per_mm,
-                (ends - anchors) / steps[own] * texture.per_mm,
-            )
+            skin.anchors[own] = anchors * texture.per_mm
+            skin.turns[own] = (ends - anchors) / steps[own] * texture.per_mm
             skin.weights[own] = texture.weight * (style.has_rows | is_ornament)
         else:
             middles = starts + steps[own] / 2
@@ -143,7 +140,5 @@ def design_colours(plan: Plan, marks: Marks, artwork: Artwork, colours: NDArray)
 
 
 def _beneath(plane: NDArray, points: Points, extent: complex) -> NDArray:
-    shares = points.imag / extent.imag, points.real / extent.real
-    return plane[
-        tuple((share * side).astype(int).clip(0, side - 1) for share, side in zip(shares, plane.shape, strict=False))
-    ]
+    rows = (points.imag / extent.imag * plane.shape[0]).astype(int).clip(0, plane.shape[0] - 1)
+    return plane[rows, (points.real / extent.real * plane.shape[1]).astype(int).clip(0, plane.shape[1] - 1)]

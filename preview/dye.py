@@ -7,6 +7,7 @@ from ..imaging.color import rgb_to_lab
 from ..imaging.difference import ciede2000
 from ..imaging.filters import grey, length
 from ..imaging.types import Picture
+from ..support.libraries import cv2
 
 _GAINS = np.array([1, 0.85, 0.72, 0.6, 0.5, 0.4, 0.3], np.float32)
 _LIFTS = np.linspace(-0.8, 1.2, 21, dtype=np.float32)
@@ -14,11 +15,12 @@ _QUANTILES = (np.arange(32) + 0.5) / 32
 _STRIP = 64
 
 
-def dye(colour: Picture, shade: NDArray, owner: NDArray, counted: NDArray, relief: float, tolerance: float) -> Picture:
-    """Each part, by its number in `owner`, gets as much contrast as keeps its mean colour where `counted`.
+def dye(colour: Picture, shade: NDArray, owner: NDArray, relief: float, tolerance: float) -> Picture:
+    """Each part, by its number in `owner`, gets as much contrast as keeps its mean colour.
 
     That may stray by the `tolerance`, in CIEDE2000.
     """
+    counted = _interiors(owner)
     gain, offset = np.ones((2, owner.max() + 1), np.float32) * np.array([[relief], [0]], np.float32)
     step = max(1, round((counted.sum() / 60_000) ** 0.5))
     owners, colours, shades = (plane[::step, ::step][counted[::step, ::step]] for plane in (owner, colour, shade))
@@ -64,3 +66,10 @@ def _exposure(colours: NDArray, shades: NDArray, relief: float, tolerance: float
 def _mean_colours(trials: NDArray) -> tuple[NDArray, NDArray]:
     """In Lab, averaged before and after the conversion."""
     return rgb_to_lab(trials.mean(axis=-2)), rgb_to_lab(trials).mean(axis=-2)
+
+
+def _interiors(owner: NDArray) -> NDArray:
+    """Where a part's colour is judged: inside its outline, or all over if it is nothing but outline."""
+    inner = cv2.morphologyEx(owner.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) == 0
+    thin = np.bincount(owner[inner], minlength=owner.max() + 1) < 0.2 * np.bincount(owner.ravel()) + 10
+    return (inner | thin[owner]) & (owner > 0)

@@ -1,4 +1,4 @@
-"""Light, shade and height at each pixel of the marks."""
+"""Light and shade: on each mark, between regions, and on loose fibres."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..embroidery.shapes import Points
+from ..embroidery.shapes import Points, to_pairs
+from ..imaging.filters import blur, cast_shadow, steepness
+from ..imaging.geometry import Shape, scaled_shape, stretch
+from ..imaging.types import Picture
+from ..support.libraries import cv2
 from .marks import STITCH, Frame, Marks
 from .ornaments import KINDS, shade_ornament
 from .surface import LIGHT, Surface
@@ -14,6 +18,8 @@ from .surface import LIGHT, Surface
 _CHUNK = 24_576
 _TWIST_MM = 0.55
 _FILL_HEIGHT_MM = 0.3
+_FIBRES_PER_MM2 = 0.9
+_LAND_PER_MM = 7.0  # pixels that the shadows between regions need
 
 
 @dataclass(frozen=True)
@@ -89,3 +95,27 @@ def _thread(
     shade = 2.6 * roundness - 2 - 0.4 * across * light.imag - 1.3 * slope * facing - 1.5 * dip
     shade += (0.25 + 0.5 * surface.unevenness) * tone + 0.3 * twist + 2.2 * surface.gloss * sheen
     return shade, _FILL_HEIGHT_MM + rise * np.sqrt(1.001 - centred * centred)
+
+
+def shade_regions(height: NDArray, colour: Picture, scale: float) -> NDArray:
+    """Each colour is a cushion on those before it: lit on one side, and shading what lies lower beside it."""
+    shape, zoom = height.shape, min(1.0, _LAND_PER_MM / scale)
+    small, scale = scaled_shape(shape, zoom * max(shape)), zoom * scale
+    height, steps = stretch(height, small), steepness(stretch(colour, small))
+    seams = scale * blur((14 * steps - 0.6).clip(0, 1), 0.3 * scale) / 1.5
+    height = height - (0.2 * seams).clip(0, 0.3)
+    away = complex(LIGHT) * scale
+    lower = (cast_shadow(height, 0.3 * away, 0.3 * scale) - height).clip(0, 0.5)
+    rounded = blur(height, 0.45 * scale)
+    lit = 3.5 * (rounded - cast_shadow(rounded, 0.5 * away, 0))
+    return stretch(2.4 * np.tanh((lit - 5 * lower - seams.clip(0, 1.3)) / 2.4), shape)
+
+
+def loose_fibres(shape: Shape, scale: float, fuzz: float, random: np.random.Generator) -> NDArray:
+    """The light that they catch."""
+    count = int(_FIBRES_PER_MM2 * fuzz**2 * shape[0] * shape[1] / scale**2)
+    headings = np.exp(1j * (random.uniform(0, 2 * np.pi, (count, 1)) + random.normal(0, 0.5, (count, 5)).cumsum(1)))
+    roots = random.random((count, 2)) * shape[::-1] @ np.array([1, 1j])
+    paths, fibres = roots[:, None] + 0.25 * scale * headings.cumsum(1), np.zeros(shape, np.uint8)
+    cv2.polylines(fibres, list((to_pairs(paths) * 16).astype(np.int32)), False, (255,), 1, cv2.LINE_AA, 4)
+    return fibres * np.float32(1.1 / 255)

@@ -38,6 +38,8 @@ class Patch:
     zone: int
     """The index of its style."""
     grain: Grain
+    end: complex
+    """Where its last stitch ends."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

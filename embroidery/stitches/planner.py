@@ -146,7 +146,9 @@ class _Planner:
                 grain = self._directions.choose(piece.blend or fill, style)
                 goal = _closest_point(fill, [*fills, *(_point(edge.points[0]) for edge in piece.edges), following][0])
                 sew_fill(needle, fill, grain, goal, style, self._config)
-            patches.append(Patch(len(self.blocks), fill, piece.zone, grain))
+            patches.append(
+                Patch(len(self.blocks), fill, piece.zone, grain, complex(self._clip(np.array(needle.position))))
+            )
         return patches
 
     def _sew_edges(self, needle: Needle, edges: list[tuple[Edge, int]]) -> None:

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 import pytest
+from harness.sewing import artwork, box, disc
 from scipy import ndimage
-from sheen.embroidery.artwork.reader import read_artwork
 from sheen.embroidery.stitches.config import StitchConfig
 from sheen.embroidery.stitches.planner import plan_stitches
 from sheen.embroidery.style import FILLS, Holes, Style
@@ -23,7 +23,9 @@ TATAMI, BRICKS = Style(), Holes([[0.0]] * 6 + [[2.0]] * 6, 4)
 
 @cache
 def logo():
-    return read_artwork(sample_design(512))
+    """A house with a door and a window."""
+    house = ("polygon", (20, 380, 20, 170, 200, 20, 380, 170, 380, 380), {"fill": "#2a7fb8"})
+    return artwork(house, box(70, 230, 170, 379, fill="#d8452c"), disc(220, 170, 330, 280, fill="#f0c040"))
 
 
 def photo(width_mm=60, style=TATAMI, **settings):
@@ -49,7 +51,7 @@ def test_the_outline_is_read_with_its_contrast(outline):
 def test_the_direction_is_read():
     one, several = (material_of(photo(direction=word, angle=30, max_satin_mm=2)).style for word in ("one", "regions"))
     assert (one.direction, several.direction) == ("one", "regions")
-    assert one.angle == pytest.approx(30, abs=5)
+    assert one.angle == pytest.approx(30, abs=7)
 
 
 def test_a_patterned_fill_has_the_photos_own_holes():

@@ -119,10 +119,10 @@ def test_artwork_that_only_transparency_shows_is_sewn(threads, level):
 def test_satin_runs_across_each_stroke_and_a_hairline_survives(threads):
     strokes = np.zeros((256, 256), bool)
     strokes[20:40, 20:236] = strokes[60:236, 20:40] = strokes[150, 80:230] = True
-    picture, cover = preview(threads, on_white(strokes), width_mm=25)
-    assert thread_direction(picture[25:35, 60:200]) == pytest.approx(90, abs=15)
-    assert (thread_direction(picture[80:210, 25:35]) + 90) % 180 == pytest.approx(90, abs=15)
-    assert cover[149:152, 84:226].sum(axis=0).min() > 0.5
+    picture, cover = preview(threads, on_white(strokes.repeat(3, 0).repeat(3, 1)), width_mm=40)
+    assert thread_direction(picture[75:105, 180:600]) == pytest.approx(90, abs=15)
+    assert (thread_direction(picture[240:630, 75:105]) + 90) % 180 == pytest.approx(90, abs=15)
+    assert cover[447:456, 252:678].sum(axis=0).min() > 0.5
 
 
 def test_a_letters_counter_stays_open_and_an_eyes_white_is_sewn(threads):
