@@ -102,7 +102,7 @@ def photo_skin(
             skin.weights[own] = 0
         elif texture.stamps is None:
             anchors, ends = (patch.grain.straighten(points) for points in (starts, starts + steps[own]))
-            skin.anchors[own] = anchors * texture.per_mm
+            skin.anchors[own] = to_pairs(anchors * texture.per_mm) % len(texture.pixels) @ np.array([1, 1j])
             skin.turns[own] = (ends - anchors) / steps[own] * texture.per_mm
             skin.weights[own] = texture.weight * (style.has_rows | is_ornament)
         else:

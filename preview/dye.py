@@ -8,6 +8,7 @@ from ..imaging.difference import ciede2000
 from ..imaging.filters import grey, length
 from ..imaging.types import Picture
 from ..support.libraries import cv2
+from ..support.parallel import each
 
 _GAINS = np.array([1, 0.85, 0.72, 0.6, 0.5, 0.4, 0.3], np.float32)
 _LIFTS = np.linspace(-0.8, 1.2, 21, dtype=np.float32)
@@ -28,8 +29,8 @@ def dye(colour: Picture, shade: NDArray, owner: NDArray, relief: float, toleranc
     numbers, starts = np.unique(owners[order], return_index=True)
     for number, own in zip(numbers, np.split(order, starts[1:]), strict=False):
         gain[number], offset[number] = _exposure(_range_of(colours[own]), shades[own], relief, tolerance)
-    shade = shade * gain[owner] + offset[owner]
-    return np.vstack([_lit(colour[top:][:_STRIP], shade[top:][:_STRIP]) for top in range(0, len(shade), _STRIP)])
+    strips = [slice(top, top + _STRIP) for top in range(0, len(shade), _STRIP)]
+    return np.vstack(each(lambda at: _lit(colour[at], shade[at] * gain[owner[at]] + offset[owner[at]]), strips))
 
 
 def _lit(colour: NDArray, shade: NDArray) -> NDArray:

@@ -11,11 +11,12 @@ from ..imaging.filters import blur, cast_shadow, steepness
 from ..imaging.geometry import Shape, scaled_shape, stretch
 from ..imaging.types import Picture
 from ..support.libraries import cv2
+from ..support.parallel import each
 from .marks import STITCH, Frame, Marks
 from .ornaments import KINDS, shade_ornament
 from .surface import LIGHT, Surface
 
-_CHUNK = 24_576
+_CHUNK = 65_536
 _TWIST_MM = 0.55
 _FILL_HEIGHT_MM = 0.3
 _FIBRES_PER_MM2 = 0.9
@@ -47,18 +48,22 @@ def shade_marks(
     rises = np.where(marks.arched, 0.2 + 0.09 * lengths, 0.025 * lengths).clip(0, 0.75)
     vectors = np.array([marks.starts - frame.corner, steps / lengths, chance, skin.anchors, skin.turns], np.complex64)
     scalars = np.array([lengths, marks.widths / 2, rises, skin.weights, skin.shadows], np.float32)
-    groups, covered = marks.kinds * len(surfaces) + skin.zones, np.flatnonzero(top >= 0)
-    numbers, present = top.ravel()[covered], np.unique(groups)
-    for group in present:
-        kind, zone = divmod(int(group), len(surfaces))
-        own = covered if len(present) == 1 else covered[groups[numbers] == group]
-        for pixels in np.array_split(own, 1 + len(own) // _CHUNK) if len(own) else []:
-            rows, columns = np.divmod(pixels.astype(np.int32), top.shape[1])
-            places = (np.stack([columns, rows], axis=1).astype(np.float32) + 0.5) / np.float32(frame.scale)
-            mark = top.ravel()[pixels]
-            shade[pixels], height[pixels] = _pixels(
-                places.view(np.complex64)[:, 0], vectors.take(mark, 1), scalars.take(mark, 1), kind, surfaces[zone]
-            )
+    groups = marks.kinds * len(surfaces) + skin.zones
+    present, rows = np.unique(groups), max(1, _CHUNK // top.shape[1])
+    xs = ((np.arange(top.shape[1]) + 0.5) / frame.scale).astype(np.complex64)
+    grid = (xs + (1j * (np.arange(rows) + 0.5) / frame.scale).astype(np.complex64)[:, None]).ravel()
+
+    def shade_strip(first: int) -> None:
+        strip = top[first : first + rows].ravel()
+        covered = np.flatnonzero(strip >= 0)
+        for group in present:
+            kind, zone = divmod(int(group), len(surfaces))
+            if len(own := covered if len(present) == 1 else covered[groups[strip[covered]] == group]):
+                places, pixels = grid[own] + np.complex64(1j * first / frame.scale), own + first * top.shape[1]
+                tables = vectors.take(strip[own], 1), scalars.take(strip[own], 1)
+                shade[pixels], height[pixels] = _pixels(places, *tables, kind, surfaces[zone])
+
+    each(shade_strip, range(0, len(top), rows))
     return shade.reshape(top.shape), height.reshape(top.shape)
 
 

@@ -8,6 +8,7 @@ from ...imaging.geometry import Shape, resize, stretch
 from ...imaging.masks import grow, without_specks
 from ...imaging.types import Mask, Picture
 from ...support.libraries import cv2
+from ...support.parallel import each
 
 BARE = -1
 """The label of cloth that is not sewn."""
@@ -23,12 +24,16 @@ def label(
     scaled, zoom = resize(picture, shape) * 255, shape[0] / picture.shape[0]
     least, labels = np.full(shape[:2], np.inf, np.float32), np.zeros(shape[:2], np.int8)
     striking = length(picture - median(picture, 7)) > 0.35
-    for index, colour in enumerate(colours):
-        own = settled == index
+
+    def cost_of(index: int) -> NDArray:
+        own, colour = settled == index, colours[index]
         # A lone pixel counts only where it stands out from all around, as a full stop does.
         core = own & (without_specks(grow(own, 1), 36) | striking)
-        cost = colour @ colour - scaled @ (2 * colour) + 3e5 * stretch((~grow(core, 3)).astype(np.float32), shape)
-        labels[cost < least] = index
+        far = stretch(np.where(grow(core, 3), colour @ colour, 3e5 + colour @ colour).astype(np.float32), shape)
+        return far - scaled @ (2 * colour)
+
+    for index, cost in enumerate(each(cost_of, range(len(colours)))):
+        np.copyto(labels, index, where=cost < least)
         np.minimum(least, cost, out=least)
     labels[resize(alpha, shape) < alpha.max() / 2] = BARE
     for index in range(len(colours)):
@@ -65,9 +70,9 @@ def _drop_crumbs(
 def _vote(labels: NDArray, count: int, sigma: float) -> NDArray:
     """Let each pixel's neighbours vote, which rounds off stairs. Specks have no vote, and take the nearest label."""
     best, winner = np.zeros(labels.shape, np.float32), np.full_like(labels, BARE)
-    for index in range(BARE, count):
-        share = blur(without_specks(labels == index, 20), sigma)
-        winner[share > best] = index
+    shares = each(lambda index: blur(without_specks(labels == index, 20), sigma), range(BARE, count))
+    for index, share in enumerate(shares, BARE):
+        np.copyto(winner, index, where=share > best)
         np.maximum(best, share, out=best)
     if best.all() or not best.any():
         return winner

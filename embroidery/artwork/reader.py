@@ -18,9 +18,10 @@ from ...imaging.noise import denoise
 from ...imaging.types import Mask, Picture
 from ...support.errors import SheenError
 from ...support.libraries import cv2
+from ...support.parallel import each
 from ..machine.charts import load_chart
 from ..machine.threads import POOR_MATCH, Match, Thread, colour_gaps, match_threads, to_hex
-from ..shapes import Area, trace
+from ..shapes import Area, shapely, trace
 from .blends import find_blends
 from .icons import LARGEST_ICON, enlarge_icon
 from .labels import BARE
@@ -82,12 +83,13 @@ class Artwork:
     @cached_property
     def outlines(self) -> list[Area]:
         """Each thread's region, in pixels."""
-        return [trace(self.labels == index) for index in range(len(self.threads))]
+        return each(lambda index: trace(self.labels == index), range(len(self.threads)))
 
     @cached_property
     def covers(self) -> list[Area]:
         """For each thread, what it and those after it cover together; then an empty area."""
-        return [trace(self.labels >= index) for index in range(len(self.threads) + 1)]
+        covers = each(lambda index: trace(self.labels >= index), range(len(self.threads) - 1))
+        return [*covers, self.outlines[-1], shapely.MultiPolygon()]
 
     @cached_property
     def blends(self) -> list[Area]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...support.parallel import each
 from ..artwork.reader import Artwork
 from ..shapes import Area, offset, opened, parts, scaled, shapely
 from ..style import OPEN_FILLS, THREAD_MM, Style
@@ -53,15 +54,18 @@ def find_layers(artwork: Artwork, config: StitchConfig, styles: Sequence[Style],
     grounds = [covers[0].envelope.buffer(1).difference(shapely.union_all([shapely.Polygon(), *zones])), *zones]
     showing = [ground for ground, style in zip(grounds, styles, strict=True) if style.fill in OPEN_FILLS]
     bare = shapely.union_all([shapely.Polygon(), *showing])
+    outlines = [scaled(drawn, scale) for drawn in artwork.outlines]
+
+    def pieces_of(index: int) -> list[tuple[Area, Piece]]:
+        owns = [outlines[index].intersection(ground) for ground in grounds] if zones else [outlines[index]]
+        found = (_pieces(own, covers[index], blends, zone, styles[zone], config) for zone, own in enumerate(owns))
+        return [(own, piece) for own, pieces in zip(owns, found, strict=True) for piece in pieces]
+
     edges, layers = _Edges(covers, config.outline_color != OWN_COLOUR), []
-    for index, drawn in enumerate(artwork.outlines):
-        outline, pieces = scaled(drawn, scale), []
-        for zone, (ground, style) in enumerate(zip(grounds, styles, strict=True)):
-            own = outline.intersection(ground) if zones else outline
-            for piece in _pieces(own, covers[index], blends, zone, style, config):
-                pieces.append(replace(piece, edges=edges.of(piece, own, index, style)))
+    for index, found in enumerate(each(pieces_of, range(len(outlines)))):
+        pieces = [replace(piece, edges=edges.of(piece, own, index, styles[piece.zone])) for own, piece in found]
         hidden = shapely.MultiPolygon([piece.area for piece in pieces if styles[piece.zone].fill not in OPEN_FILLS])
-        layers.append(Layer(outline, hidden, covers[index + 1].difference(bare), pieces))
+        layers.append(Layer(outlines[index], hidden, covers[index + 1].difference(bare), pieces))
     return layers
 
 
