@@ -13,7 +13,7 @@ from ..embroidery.stitches.plan import Plan
 from ..embroidery.style import ORNAMENT_MM, THREAD_MM
 from ..imaging.filters import to_bytes
 from ..support.libraries import cv2, require
-from .marks import STITCH, Marks
+from .marks import STITCH, Marks, path_marks
 from .ornaments import lay_ornaments
 from .shading import Skin
 from .surface import Surface
@@ -41,36 +41,27 @@ def patch_numbers(plan: Plan, marks: Marks) -> NDArray:
 def with_ornaments(
     plan: Plan, marks: Marks, patches: NDArray, surfaces: Sequence[Surface], random: np.random.Generator
 ) -> tuple[Marks, NDArray]:
-    """They lie on the fills that stand in for them, and beneath the outlines and details."""
+    """They lie on the fills that stand in for them, and each block's outlines and strokes are laid again on top."""
     if not any(style.fill in ORNAMENT_MM for style in plan.styles):
         return marks, patches
-    above = _details(plan, marks)
-    laid, numbers = [], []
+    details = path_marks([(path + plan.origin, block) for block, paths in enumerate(plan.details) for path in paths])
+    laid, numbers = [details], [np.full(len(details), -1)]
     for number, patch in enumerate(plan.patches):
         if (fill := plan.styles[patch.zone].fill) in ORNAMENT_MM:
             drawn = shapely.transform(plan.blocks[patch.block].outline, lambda xy: xy - to_pairs(np.array(plan.origin)))
             own = lay_ornaments(patch.area & drawn, fill, patch.block, surfaces[patch.zone].unevenness, random)
             own = replace(own, starts=own.starts + plan.origin, ends=own.ends + plan.origin)
-            laid.append(own[~_under(own.middles, marks[above & marks.arched])])
+            laid.append(own[~_under(own.middles, details[details.arched & (details.blocks >= patch.block)])])
             numbers.append(np.full(len(laid[-1]), number))
-    return sum([*laid, marks[above]], marks[~above]), np.concatenate([patches[~above], *numbers, patches[above]])
+    above = sum(laid[1:], details)
+    order = np.lexsort((above.kinds == STITCH, above.blocks))
+    return marks + above[order], np.append(patches, np.concatenate(numbers)[order])
 
 
 def _under(points: Points, satin: Marks) -> NDArray:
     """Which points lie beneath these stitches. An ornament there would only peep out on the wrong side."""
     places = np.concatenate([satin.starts + (satin.ends - satin.starts) * share for share in (0.1, 0.37, 0.63, 0.9)])
     return require("scipy.spatial", "scipy").cKDTree(to_pairs(places)).query(to_pairs(points))[0] < THREAD_MM
-
-
-def _details(plan: Plan, marks: Marks) -> NDArray:
-    """The stitches that no ornament's fill is sewn over: strokes off the fills, and outlines, which come later."""
-    hidden, middles = np.zeros(len(marks), bool), marks.middles - plan.origin
-    for patch in plan.patches:
-        if plan.styles[patch.zone].fill in ORNAMENT_MM:
-            gaps = np.abs(marks.ends - plan.origin - patch.end) + 1e3 * (marks.blocks != patch.block)
-            before = slice(int(np.argmax(gaps < gaps.min() + THREAD_MM / 2)) + 1)
-            hidden[before] |= shapely.contains_xy(patch.area.buffer(THREAD_MM), to_pairs(middles[before]))
-    return ~hidden
 
 
 def by_hand(marks: Marks, unevenness: float, random: np.random.Generator) -> Marks:
@@ -97,7 +88,7 @@ def photo_skin(
         own, style, texture = np.flatnonzero(patches == number), plan.styles[patch.zone], surfaces[patch.zone].texture
         skin.zones[own], starts = patch.zone, marks.starts[own] - plan.origin
         if (is_ornament := marks.kinds[own] != STITCH).any():
-            skin.shadows[own[own < own[is_ornament][0]]] = _BENEATH
+            skin.shadows[own[~is_ornament]] = _BENEATH
         if texture is None:
             skin.weights[own] = 0
         elif texture.stamps is None:

@@ -1,5 +1,6 @@
 """Stitches and ornaments as marks on the cloth, and which of them is on top at each pixel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -57,7 +58,12 @@ class Marks:
 
 
 def stitch_marks(pattern: Pattern) -> Marks:
-    runs = [(run, index) for index, block in enumerate(pattern.blocks) for run in block.runs]
+    return path_marks([(run, index) for index, block in enumerate(pattern.blocks) for run in block.runs])
+
+
+def path_marks(runs: Sequence[tuple[Points, int]]) -> Marks:
+    """From runs of needle points, each with the number of its block."""
+    runs = [(np.zeros(1, complex), 0), *runs]
     starts, ends = np.concatenate([run[:-1] for run, _ in runs]), np.concatenate([run[1:] for run, _ in runs])
     blocks = np.concatenate([np.full(len(run) - 1, index) for run, index in runs])
     moving = starts != ends

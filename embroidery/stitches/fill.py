@@ -62,7 +62,7 @@ def sew_fill(
     unbroken = satin * (config.max_satin_mm + 0.5)
     top = Rows(grain, config.spacing_mm / 2, holes_of(style), style.stitch_mm, config.pull_mm, unbroken)
     for path, outline in _sections_in_order(area, top, goal):
-        needle.sew(path)
+        needle.sew(path, is_detail=satin)
         needle.finish([outline])
 
 

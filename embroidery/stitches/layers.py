@@ -115,8 +115,8 @@ def _pieces(
         blend = next((blend for blend in blends if blend.contains(inner)), None)
         if blend:
             pieces.append(Piece(area, zone, [area], blend=blend))
-        elif not style.has_rows and _pen(area) < _FINEST_PEN * style.unit_mm:  # even where its strokes meet
-            pieces.append(Piece(area, zone, strokes=[area]))
+        elif not style.has_rows and _pen(area) < _FINEST_PEN * style.unit_mm and offset(area, -widest).is_empty:
+            pieces.append(Piece(area, zone, strokes=[area]))  # also where its strokes meet
         else:
             pieces.append(Piece(area, zone, *_fills_and_strokes(area, cover, widest)))
     filled = np.array([(piece.area.area, piece.area.length) for piece in pieces if piece.fills]).reshape(-1, 2)

@@ -21,6 +21,7 @@ class Needle:
 
     def __init__(self, own: Area, later: Area, size: complex, position: complex) -> None:
         self.position = position
+        self.details: list[Points] = []
         self._runs: list[list[Points]] = []
         self._cell = max(_CELL_MM, max(size.real, size.imag) / _MOST_CELLS)
         self._costs = np.zeros((int(size.imag / self._cell) + 2, int(size.real / self._cell) + 2), np.float32)
@@ -35,7 +36,8 @@ class Needle:
     def runs(self) -> list[Points]:
         return [np.concatenate(run) for run in self._runs]
 
-    def sew(self, path: Points) -> None:
+    def sew(self, path: Points, is_detail: bool = False) -> None:
+        self.details += [path] * is_detail
         travel = self._travel(path[0]) if self._runs else None
         if travel is None:
             self._runs.append([path])

@@ -38,18 +38,18 @@ class Patch:
     zone: int
     """The index of its style."""
     grain: Grain
-    end: complex
-    """Where its last stitch ends."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Plan(Pattern):
-    """Patches are in mm from the artwork's top left corner, which lies at `origin` among the stitches."""
+    """Patches and details are in mm from the artwork's top left corner, which lies at `origin` among the stitches."""
 
     origin: complex
     extent: complex
     """The artwork's width and height."""
     styles: tuple[Style, ...]
     patches: tuple[Patch, ...]
+    details: tuple[tuple[Points, ...], ...]
+    """For each block, the paths of its strokes and outlines, which ornaments must not hide."""
     labels: tuple[int | None, ...]
     """For each block, its label in the artwork. An outline in a thread of its own has none."""

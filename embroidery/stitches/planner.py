@@ -68,6 +68,7 @@ def plan_stitches(
         extent=extent,
         styles=styles,
         patches=tuple(planner.patches),
+        details=tuple(planner.details),
         labels=tuple(planner.labels),
     )
 
@@ -95,6 +96,7 @@ class _Planner:
         self.blocks: list[Block] = []
         self.labels: list[int | None] = []
         self.patches: list[Patch] = []
+        self.details: list[tuple[Points, ...]] = []
         self._config, self._styles, self._size, self._on_piece = config, styles, size, on_piece
         self._position, self._directions = size / 2, Directions()
         self._fine: set[Area] = set()
@@ -127,6 +129,7 @@ class _Planner:
         if runs:
             self.blocks.append(Block(thread, runs, outline))
             self.labels.append(label)
+            self.details.append(tuple(map(self._clip, needle.details)))
         return bool(runs)
 
     def _sew_piece(self, needle: Needle, piece: Piece, following: Area, later_fills: Sequence[Area]) -> list[Patch]:
@@ -146,15 +149,13 @@ class _Planner:
                 grain = self._directions.choose(piece.blend or fill, style)
                 goal = _closest_point(fill, [*fills, *(_point(edge.points[0]) for edge in piece.edges), following][0])
                 sew_fill(needle, fill, grain, goal, style, self._config)
-            patches.append(
-                Patch(len(self.blocks), fill, piece.zone, grain, complex(self._clip(np.array(needle.position))))
-            )
+            patches.append(Patch(len(self.blocks), fill, piece.zone, grain))
         return patches
 
     def _sew_edges(self, needle: Needle, edges: list[tuple[Edge, int]]) -> None:
         while edges:
             edge, zone = edges.pop(int(np.argmin([np.abs(edge.points - needle.position).min() for edge, _ in edges])))
-            needle.sew(stitch_outline(edge, needle.position, self._styles[zone], self._config))
+            needle.sew(stitch_outline(edge, needle.position, self._styles[zone], self._config), is_detail=True)
 
     def _sew_stroke(self, needle: Needle, area: Area, starts: Points, following: Area, style: Style) -> None:
         long_side, short_side = box_sides(area)
@@ -162,7 +163,8 @@ class _Planner:
         columns = [] if is_dot else find_columns(area)
         for trip in networks(columns, starts):
             is_open = style.fill in OPEN_FILLS
-            needle.sew(trace_trip(trip) if is_open else stitch_trip(trip, area in self._fine, self._config))
+            path = trace_trip(trip) if is_open else stitch_trip(trip, area in self._fine, self._config)
+            needle.sew(path, is_detail=True)
         if not columns:
             is_satin = abs(short_side) <= self._config.max_satin_mm + 0.5
             grain = Grain(long_side / abs(long_side) * 1j) if is_satin else self._directions.choose(area, style)

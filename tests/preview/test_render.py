@@ -232,6 +232,13 @@ def test_ornaments_are_drawn_at_their_size_where_the_file_has_rows(threads, fill
     assert (topmost(marks, Frame((480, 480), 1 + 1j, 10)) >= 0).mean() > 0.85
 
 
+def test_an_outline_lies_on_top_of_ornaments(threads):
+    square = on_cloth(np.full((600, 600, 3), 0.5, np.float32))
+    picture, _ = preview(threads, *square, fill="chenille", edge=8, width_mm=50)
+    assert thread_direction(picture[30:48, 150:500]) == pytest.approx(90, abs=10)
+    assert (thread_direction(picture[150:500, 30:48]) + 90) % 180 == pytest.approx(90, abs=10)
+
+
 def test_the_photos_texture_lies_along_each_fills_rows(threads):
     stripes = Texture(np.tile(np.float32(1.4 * np.sin(np.arange(320) * np.pi / 16)), (320, 1)), 12.5, weight=1)
     material, design = replace(threads, surface=Surface(texture=stripes)), on_cloth(np.full((400, 400, 3), 0.5, "f4"))
