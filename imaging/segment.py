@@ -29,9 +29,21 @@ def locate_embroidery(picture: Picture) -> Region:
 
     small, large = fit_long_side(picture, _WORKING_SIDE), fit_long_side(picture, max(_VIEWS))
     odds = np.mean([stretch(read_maps(large, side)["sewn"][0], small.shape) for side in _VIEWS], axis=0)
-    labels, areas = pieces(touching(by_colour(small, odds) > _LIKELY, blur(odds, 2) > _SURE / 2))
-    if areas.sum() < _LEAST_SHARE * odds.size or np.quantile(odds, 1 - _LEAST_SHARE) < _SURE:
+    found = touching(by_colour(small, odds) > _LIKELY, blur(odds, 2) > _SURE / 2)
+    if found.mean() < _LEAST_SHARE or np.quantile(odds, 1 - _LEAST_SHARE) < _SURE:
         raise SheenError(f"Found no embroidery in the reference. {NO_EMBROIDERY} To use all of it, turn cut_out off.")
+    return _tidied(found)
+
+
+def locate_subject(picture: Picture) -> Region | None:
+    """Whatever differs in colour from the frame, sewn or not. None if nothing does."""
+    small = fit_long_side(picture, _WORKING_SIDE)
+    found = by_colour(small, np.zeros(small.shape[:2], np.float32)) > 2 * _SURE
+    return _tidied(found) if without_specks(found, _LEAST_SHARE * found.size).any() else None
+
+
+def _tidied(found: Region) -> Region:
+    labels, areas = pieces(found)
     least = np.where(np.isin(np.arange(len(areas)), border(labels)), _CUT_OFF_PIECE, _LESSER_PIECE)
     found = (areas > least * areas.max())[labels]
     return ~without_specks(~found, _LEAST_SHARE * found.sum())

@@ -1,6 +1,5 @@
 """Whether a picture keeps its design's lines and silhouette: Canny F1 and foreground IoU."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from ..imaging.design import find_artwork
 from ..imaging.filters import grey
 from ..imaging.geometry import stretch
 from ..imaging.masks import Region, fill_holes, grow
-from ..imaging.segment import locate_embroidery
+from ..imaging.segment import locate_subject
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
@@ -51,14 +50,13 @@ def foreground(picture: Picture, opacity: Mask | None = None, name: str = "pictu
 
 
 def result_foreground(picture: Picture, opacity: Mask | None = None) -> Foreground:
-    """A result may lie on cloth, where Prepare Reference's search finds it."""
+    """A result may lie on cloth or rough paper."""
     try:
         return foreground(picture, opacity)
     except SheenError:
-        with suppress(SheenError):
-            if not (found := locate_embroidery(picture)).all():
-                return Foreground(stretch(found.astype(np.float32), picture.shape) >= 0.5, found=True)
-        raise
+        if (found := locate_subject(picture)) is None:
+            raise
+        return Foreground(stretch(found.astype(np.float32), picture.shape) >= 0.5, found=True)
 
 
 def foreground_iou(picture: Foreground, design: Foreground) -> float:

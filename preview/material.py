@@ -16,10 +16,10 @@ from ..imaging.types import Mask, Picture
 from ..support.digest import digest
 from .surface import Material, Surface
 from .swatch import Swatch, find_swatches
-from .texture import TILE_SIDE, combed, find_holes, grain, learn_texture, pixels_per_mm
+from .texture import TILE_SIDE, combed, find_holes, grain, learn_texture, pixels_per_mm, spacing
 from .traits import Reading, read_traits
 
-_MOST_ENLARGED = 2.5
+_MOST_ENLARGED = (2.5, 8.0)  # threads, and larger pieces
 _ONE_DIRECTION = 0.7
 _DOUBT = 0.25  # another fill that is this likely is named too
 _POSSIBLE = 0.1  # a photo that is less likely to be patterned gets drawn waves
@@ -32,11 +32,14 @@ def learn_material(reference: Picture, foreground: Mask, seed: int = 0, fill: st
     Traits(fill=fill)
     reading = read_traits(reference, foreground)
     style = with_fill(reading.style, fill)
-    zoom = min(
-        pixels_per_mm(style) / reading.pixels_per_mm, _MOST_ENLARGED * pixels_per_mm(style) / pixels_per_mm(Style())
-    )
-    unit = style.unit_mm * reading.pixels_per_mm
-    swatches = find_swatches(reference, foreground, reading.typical, unit, zoom, TILE_SIDE)
+    swatches = _swatches(reference, foreground, reading, style)
+    if style.fill in ("cross", "beads"):  # these repeat, which measures them better than the network can
+        apart = spacing(swatches[0])
+        reading, style = (
+            replace(reading, pixels_per_mm=reading.pixels_per_mm * apart),
+            replace(style, size_mm=style.size_mm / apart),
+        )
+        swatches = _swatches(reference, foreground, reading, style)
     texture = learn_texture(swatches, style, seed % 2**64)
     if style.has_rows:
         style = _directed(style, reference, foreground, reading.pixels_per_mm)
@@ -57,6 +60,11 @@ def material_of(photo: Picture, transparency: Mask | None = None, seed: int = 0,
     for old in list(_learned)[:-_REMEMBERED]:
         del _learned[old]
     return _learned[key]
+
+
+def _swatches(reference: Picture, foreground: Mask, reading: Reading, style: Style) -> list[Swatch]:
+    zoom = min(pixels_per_mm(style) / reading.pixels_per_mm, _MOST_ENLARGED[not style.has_rows])
+    return find_swatches(reference, foreground, reading.typical, style.unit_mm * reading.pixels_per_mm, zoom, TILE_SIDE)
 
 
 def _alternative(reading: Reading) -> str:

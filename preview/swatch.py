@@ -17,6 +17,7 @@ _MAP_SIDE = 320
 _MOST_SWATCHES = 4
 _MOST_THREADS = 10
 _SAME_THREAD = 9
+_LEAST_UNITS = 25
 _CLEAR = 0.025  # more contrast than this is no better
 
 
@@ -66,8 +67,9 @@ def find_swatches(
     tone, typical = grey(shrink(reference, 3 * _MAP_SIDE)), stretch(typical, small.shape)
     colours = blur(rgb_to_lab(median(small, 5)), 1) * np.array([0.55, 1, 1], np.float32)
     contrast = blur(resize(np.abs(blur(tone, 0.7) - blur(tone, 3)), small.shape), 1)
+    least = _LEAST_UNITS * (unit * len(small) / len(reference)) ** 2
     threads = [
-        _scored(_area_of(colours, colour, inside), contrast, typical, colour[0])
+        _scored(without_specks(_area_of(colours, colour, inside), least), contrast, typical, colour[0])
         for colour in _common_colours(colours[inside])
     ]
     best = max(threads, key=lambda areas: sum(score**2 for score, _ in areas), default=[])

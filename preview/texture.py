@@ -21,6 +21,7 @@ TILE_SIDE = 320
 _TILE_PER_MM = 12.5
 _STAMP = 24  # pixels across a cross or an ornament
 _MOST_STAMPS = 80
+_LEAST_LIKENESS = 0.12
 _STAMPS_SHOWN = 0.85  # less than a tile, as they never lie exactly on the drawn shape
 _SYNTHESIS_CONTRAST = 0.12
 _CLARITY, _SHOWN = (0.2, 0.6), (0.35, 0.85)  # the clearer the photo's threads or stamps, the more of them is shown
@@ -58,6 +59,18 @@ def learn_texture(swatches: Sequence[Swatch], style: Style, seed: int) -> Textur
     tile = _standard(field.apply(relief))
     tile = _standard(tile - 0.4 * ndimage.gaussian_filter(tile, 1.3, mode="wrap"))  # scaling and voting softened it
     return Texture(tile, _TILE_PER_MM, float(np.interp(clarity if style.has_rows else 0.8 - clarity, _CLARITY, _SHOWN)))
+
+
+def spacing(swatch: Swatch) -> float:
+    """How far apart its crosses or beads lie, in stamps: the shift near one at which it is most like itself."""
+    side, known = 2 * TILE_SIDE, swatch.usable.astype(np.float32)
+    planes = _relief(swatch, _STAMP) * known, known
+    products, overlaps = (np.fft.irfft2(np.abs(np.fft.rfft2(plane, (side, side))) ** 2) for plane in planes)
+    likeness = products / (overlaps + 0.2 * overlaps.max()) / (products.max() / overlaps.max() + 1e-9)
+    shifts = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side, _STAMP / side)] * 2)).clip(1e-3)
+    peaks = (likeness == ndimage.maximum_filter(likeness, 7, mode="wrap")) & (shifts > 0.4) & (shifts < 2.5)
+    merit = np.append(likeness[peaks] * np.exp(-(np.log(shifts[peaks]) ** 2)), _LEAST_LIKENESS)
+    return float(np.append(shifts[peaks], 1)[merit.argmax()])
 
 
 def combed(texture: Texture) -> Texture:

@@ -70,8 +70,7 @@ def _mean_maps(reference: Picture, shape: tuple[int, ...]) -> dict[str, NDArray]
         maps = read_maps(large, zoom * max(reference.shape))
         maps["pixels_per_mm"] = maps["pixels_per_mm"] - np.log(zoom)
         views.append({name: np.array([stretch(plane, shape) for plane in planes]) for name, planes in maps.items()})
-    # Only the larger views resolve what is measured in mm.
-    return {name: np.mean([view[name] for view in views[-2 * ("mm" in name) :]], axis=0) for name in views[0]}
+    return {name: np.mean([view[name] for view in views], axis=0) for name in views[0]}
 
 
 def _side(region: Region) -> float:
