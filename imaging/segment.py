@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..support.errors import SheenError
 from ..support.libraries import ndimage
 from .color import rgb_to_lab
-from .filters import blur
+from .filters import blur, median
 from .geometry import fit_long_side, stretch
 from .masks import Region, border, depth_in, pieces, touching, without_specks
 from .types import Picture
@@ -38,7 +38,7 @@ def locate_embroidery(picture: Picture) -> Region:
 def locate_subject(picture: Picture) -> Region | None:
     """Whatever differs in colour from the frame, sewn or not. None if nothing does."""
     small = fit_long_side(picture, _WORKING_SIDE)
-    found = by_colour(small, np.zeros(small.shape[:2], np.float32)) > 2 * _SURE
+    found = by_colour(small, np.zeros(small.shape[:2], np.float32)) > 1.5 * _SURE
     return _tidied(found) if without_specks(found, _LEAST_SHARE * found.size).any() else None
 
 
@@ -51,7 +51,7 @@ def _tidied(found: Region) -> Region:
 
 def by_colour(picture: Picture, odds: NDArray) -> NDArray:
     """Add to each pixel's log odds how much more its colour belongs to the stitches than to the ground, in rounds."""
-    places = ((rgb_to_lab(blur(picture, 1.2)) + np.array([0, 100, 100])) / _BIN_SIZES).astype(int)
+    places = ((rgb_to_lab(median(picture, 3)) + np.array([0, 100, 100])) / _BIN_SIZES).astype(int)
     bins = np.ravel_multi_index(tuple(np.moveaxis(places, -1, 0)), _BINS, mode="clip")
     frame = _FRAME_WEIGHT * (depth_in(np.ones(odds.shape, bool)) < _FRAME * max(odds.shape)) * _chance(_SURE - odds)
     sharpened = odds
@@ -59,7 +59,7 @@ def by_colour(picture: Picture, odds: NDArray) -> NDArray:
         stitches, ground = (
             _spread(bins, weights) for weights in (_chance(sharpened) ** 2, _chance(-sharpened) ** 2 + frame)
         )
-        sharpened = odds + blur(np.log(stitches / ground).clip(-_MOST_SWAY, _MOST_SWAY)[bins], 1.5)
+        sharpened = odds + blur(np.log(stitches / ground).clip(-_MOST_SWAY, _MOST_SWAY)[bins], 1)
     return sharpened
 
 

@@ -20,7 +20,7 @@ from .texture import TILE_SIDE, combed, find_holes, grain, learn_texture, pixels
 from .traits import Reading, read_traits
 
 _MOST_ENLARGED = (2.5, 8.0)  # threads, and larger pieces
-_ONE_DIRECTION = 0.7
+_ONE_DIRECTION = 0.8
 _DOUBT = 0.25  # another fill that is this likely is named too
 _POSSIBLE = 0.1  # a photo that is less likely to be patterned gets drawn waves
 _REMEMBERED = 16

@@ -18,7 +18,7 @@ from .surface import LIGHT, Surface
 
 _CHUNK = 65_536
 _TWIST_MM = 0.55
-_FILL_HEIGHT_MM = 0.3
+_FILL_HEIGHT_MM, _SATIN_RISE_MM = 0.3, 0.2
 _FIBRES_PER_MM2 = 0.9
 _LAND_PER_MM = 7.0  # pixels that the shadows between regions need
 
@@ -45,7 +45,7 @@ def shade_marks(
     shade, height = np.zeros((2, top.size), np.float32)
     steps, chance = marks.ends - marks.starts, random.standard_normal((len(marks), 2)).clip(-2, 2) @ np.array([1, 1j])
     lengths = np.abs(steps)
-    rises = np.where(marks.arched, 0.2 + 0.09 * lengths, 0.025 * lengths).clip(0, 0.75)
+    rises = np.where(marks.arched, _SATIN_RISE_MM + 0.09 * lengths, np.minimum(0.025 * lengths, 0.19)).clip(0, 0.75)
     vectors = np.array([marks.starts - frame.corner, steps / lengths, chance, skin.anchors, skin.turns], np.complex64)
     scalars = np.array([lengths, marks.widths / 2, rises, skin.weights, skin.shadows], np.float32)
     groups = marks.kinds * len(surfaces) + skin.zones
@@ -80,6 +80,8 @@ def _pixels(
         height = _FILL_HEIGHT_MM + 0.3 + 0.25 * np.sqrt(np.maximum(1 - np.abs(place) ** 2, 0)) * (fill != "sequins")
     if surface.texture is None:
         return drawn - shadow, height
+    if surface.texture.stamps is None and kind == STITCH:  # satin has no holes along it, so there it is drawn out
+        offset -= (rise > _SATIN_RISE_MM) * np.float32(0.7) * (offset * heading.conj()).real * heading
     photo = surface.texture.read(anchor + offset * turn)
     return np.sqrt(1 - weight**2) * drawn + 1.15 * weight * photo - shadow, height
 

@@ -20,6 +20,7 @@ _SIDES = (200, 280, 400, 560, 740)  # of a square as large as each view
 _MOST_ENLARGED = 1.5
 _LEAST_SIDE = 24
 _MAP_SIDE = 400
+_IN_DOUBT = np.array([0.3, 0, 0])  # no outline is a smaller mistake than one that the photo lacks
 _STITCH_MM, _OUTLINE_MM = (2.5, 5.0), (1.0, 4.0)
 
 
@@ -48,7 +49,9 @@ def read_traits(reference: Picture, foreground: Mask) -> Reading:
         for name, planes in maps.items()
     }
     fill, pixels_per_mm = FILLS[means["fill"].argmax()], float(np.exp(means["pixels_per_mm"][0]))
-    outline = OUTLINES[means["outline"].argmax()] if fill != "lines" and inside.min() < 0.5 else OUTLINES[0]
+    outline = (
+        OUTLINES[(means["outline"] + _IN_DOUBT).argmax()] if fill != "lines" and inside.min() < 0.5 else OUTLINES[0]
+    )
     outline_mm = float(np.exp(means["outline_mm"][0]).clip(*_OUTLINE_MM))
     style = Style(
         outline=outline,

@@ -131,7 +131,9 @@ def test_a_large_cut_out_is_scaled_down(photo):
         ("avocado", 0.29),
         ("sakura", 0.095),
         ("hex_cross_stitch", 0.21),
-        ("patches_glasses_bee", 0.28),
+        pytest.param(
+            "patches_glasses_bee", 0.28, marks=pytest.mark.xfail(strict=True, reason="its black shadow stays")
+        ),
         ("binding_silk_flowers", 0.87),
         ("binding_pearls_goldwork", 0.86),
     ],

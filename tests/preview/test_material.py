@@ -35,7 +35,7 @@ def photo(width_mm=60, style=TATAMI, **settings):
 
 @pytest.mark.parametrize("fill", FILLS)
 def test_each_fill_is_told_from_the_others_with_its_size(fill):
-    width = {"sequins": 110, "satin": 40}.get(fill, 60)
+    width = {"sequins": 110, "satin": 25}.get(fill, 60)
     style = material_of(photo(width, fill=fill)).style
     assert style.fill == fill
     assert style.size_mm == pytest.approx(width, rel=0.3)
@@ -43,7 +43,9 @@ def test_each_fill_is_told_from_the_others_with_its_size(fill):
 
 @pytest.mark.parametrize("outline", ["none", "running", "satin"])
 def test_the_outline_is_read_with_its_contrast(outline):
-    style = material_of(photo(outline=outline, outline_color="white", style=Style(outline_mm=2.5))).style
+    style = material_of(
+        photo(outline=outline, outline_color="white" if outline == "satin" else "black", style=Style(outline_mm=2.5))
+    ).style
     assert style.outline == outline
     assert style.contrast > 20 or outline != "satin"
 

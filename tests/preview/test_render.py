@@ -169,8 +169,8 @@ def test_the_outline_is_satin_across_every_side_unless_left_out(threads):
     square[40:360, 40:360] = True
 
     def turn_between_sides(edge):
-        picture, _ = preview(threads, on_white(square), edge=edge, width_mm=50)
-        return abs(thread_direction(picture[46:60, 120:280]) - thread_direction(picture[120:280, 46:60])) % 180
+        picture, _ = preview(threads, on_white(square.repeat(2, 0).repeat(2, 1)), edge=edge, width_mm=50)
+        return abs(thread_direction(picture[92:112, 240:560]) - thread_direction(picture[240:560, 92:112])) % 180
 
     assert turn_between_sides(8) == pytest.approx(90, abs=15)
     assert abs(turn_between_sides(0) - 90) > 45
