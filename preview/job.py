@@ -22,8 +22,8 @@ from .surface import Material, Surface
 
 _SIZES_MM = (42, 130)
 _LEAST_UNITS = 30  # crosses or ornaments across a design
-_FINE_STROKE_MM = 1.0
-_FINE_SHARE = 0.2  # of the design's strokes and gaps, that may be finer
+_FINE_STROKE_MM = 1.3
+_FINE_SHARE = 0.15  # of the design's strokes and gaps, that may be finer
 
 
 @dataclass(frozen=True)

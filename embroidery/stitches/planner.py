@@ -160,13 +160,13 @@ class _Planner:
     def _sew_stroke(self, needle: Needle, area: Area, starts: Points, following: Area, style: Style) -> None:
         long_side, short_side = box_sides(area)
         is_dot = abs(long_side) < _DOT * abs(short_side) and area.area > 0.85 * area.convex_hull.area
-        columns = [] if is_dot else find_columns(area)
+        is_satin = abs(short_side) <= self._config.max_satin_mm + 0.5
+        columns = [] if is_dot and is_satin else find_columns(area)
         for trip in networks(columns, starts):
             is_open = style.fill in OPEN_FILLS
             path = trace_trip(trip) if is_open else stitch_trip(trip, area in self._fine, self._config)
             needle.sew(path, is_detail=True)
         if not columns:
-            is_satin = abs(short_side) <= self._config.max_satin_mm + 0.5
             grain = Grain(long_side / abs(long_side) * 1j) if is_satin else self._directions.choose(area, style)
             sew_fill(needle, area, grain, _closest_point(area, following), style, self._config, is_satin)
         needle.finish(rings(area))
