@@ -29,7 +29,7 @@ def locate_embroidery(picture: Picture) -> Region:
 
     small, large = fit_long_side(picture, _WORKING_SIDE), fit_long_side(picture, max(_VIEWS))
     odds = np.mean([stretch(read_maps(large, side)["sewn"][0], small.shape) for side in _VIEWS], axis=0)
-    found = touching(by_colour(small, odds) > _LIKELY, blur(odds, 2) > _SURE / 2)
+    found = touching(_by_colour(small, odds) > _LIKELY, blur(odds, 2) > _SURE / 2)
     if found.mean() < _LEAST_SHARE or np.quantile(odds, 1 - _LEAST_SHARE) < _SURE:
         raise SheenError(f"Found no embroidery in the reference. {NO_EMBROIDERY} To use all of it, turn cut_out off.")
     return _tidied(found)
@@ -38,7 +38,7 @@ def locate_embroidery(picture: Picture) -> Region:
 def locate_subject(picture: Picture) -> Region | None:
     """Whatever differs in colour from the frame, sewn or not. None if nothing does."""
     small = fit_long_side(picture, _WORKING_SIDE)
-    found = by_colour(small, np.zeros(small.shape[:2], np.float32)) > 1.5 * _SURE
+    found = _by_colour(small, np.zeros(small.shape[:2], np.float32)) > 1.5 * _SURE
     return _tidied(found) if without_specks(found, _LEAST_SHARE * found.size).any() else None
 
 
@@ -49,7 +49,7 @@ def _tidied(found: Region) -> Region:
     return ~without_specks(~found, _LEAST_SHARE * found.sum())
 
 
-def by_colour(picture: Picture, odds: NDArray) -> NDArray:
+def _by_colour(picture: Picture, odds: NDArray) -> NDArray:
     """Add to each pixel's log odds how much more its colour belongs to the stitches than to the ground, in rounds."""
     places = ((rgb_to_lab(median(picture, 3)) + np.array([0, 100, 100])) / _BIN_SIZES).astype(int)
     bins = np.ravel_multi_index(tuple(np.moveaxis(places, -1, 0)), _BINS, mode="clip")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..embroidery.artwork.reader import Artwork
+from ..embroidery.machine.hoops import AUTO
 from ..embroidery.machine.pattern import Pattern
 from ..embroidery.stitches.plan import Plan
 from ..embroidery.style import THREAD_MM
@@ -25,7 +26,6 @@ from .surface import Surface
 
 MARGIN_MM = 3.0
 MIN_SIZE, MAX_SIZE = 128, 4096
-AUTO = "auto"
 HELP = {
     "size": "The drawing's long side in pixels.",
     "cloth": "The cloth's colour, by name or as #rrggbb. auto is cream, or grey where that would hide the outline.",

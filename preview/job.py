@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..embroidery.artwork.reader import Artwork
-from ..embroidery.machine.hoops import MAX_SIDE_MM, MIN_WIDTH_MM, largest_width
+from ..embroidery.machine.hoops import AUTO, MAX_SIDE_MM, MIN_WIDTH_MM, largest_width
 from ..embroidery.shapes import Area
 from ..embroidery.stitches.config import StitchConfig
 from ..embroidery.stitches.plan import Plan
@@ -78,7 +78,7 @@ def _restyled(material: Material, style: Style) -> Material:
     return replace(material, style=style, surface=material.surface if fits else replace(material.surface, texture=None))
 
 
-def natural_width(artwork: Artwork, style: Style, hoop: str = "auto", stitch_scale: float = 1.0) -> float:
+def natural_width(artwork: Artwork, style: Style, hoop: str = AUTO, stitch_scale: float = 1.0) -> float:
     """The width at which the stitches are as coarse as the photo's, unless the design's detail needs finer ones."""
     least = max(_SIZES_MM[0], _LEAST_UNITS * style.unit_mm)
     width = np.clip(style.size_mm, least, max(least, _SIZES_MM[1])) / artwork.aspect**0.5

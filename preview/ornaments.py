@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..embroidery.shapes import Area, Points, offset, parts, rings, shapely, to_pairs, to_points
-from ..embroidery.stitches.paths import along, distances, unit
+from ..embroidery.stitches.paths import along, distances
 from ..embroidery.style import ORNAMENT_MM
 from ..support.libraries import require
 from .marks import STITCH, Marks
@@ -43,7 +43,7 @@ def _rows(part: Area, size: float, step: float, gap: float) -> Iterator[tuple[Po
         for ring in rings(inner) + rings(_left_over(last, inner, depth)):
             length = distances(ring)[-1]
             places = np.linspace(0, length, max(1, round(length / step)), endpoint=False)
-            yield along(ring, places), np.exp(1j * np.angle(unit(along(ring, places + step / 2) - along(ring, places))))
+            yield along(ring, places), np.exp(1j * np.angle(along(ring, places + step / 2) - along(ring, places)))
         depth, last = gap, inner
     if offset(part, -0.2 * size).is_empty and part.area > 0.3 * size**2:
         yield to_points(part.point_on_surface()), np.ones(1, complex)

@@ -40,7 +40,6 @@ HELP = {
     "relief": "The strength of light and shade on the threads.",
     "edge": "The width of a satin outline around filled areas, in threads. -1 takes the photo's outline; 0 has none.",
     "shadow": "The strength of the shadow on the backdrop.",
-    "fill": stitch.TRAIT_HELP["fill"],
     "size": f"The result's long side in pixels. 0 keeps the design's size, but gives at least {LEAST_SIZE}.",
     "background": reader.HELP["background"],
     "width_mm": "The real width of the artwork, for stitches that are true to scale. 0 takes the photo's coarseness.",
@@ -122,8 +121,9 @@ def _stitch_config(config: PreviewConfig, artwork: Artwork, material: Material) 
     settings = StitchConfig(**{field.name: getattr(config, field.name) for field in fields(Traits)})
     settings = replace(settings, border_mm=max(config.edge, 0) * THREAD_MM)
     settings = replace(settings, outline="none") if config.edge == 0 else settings
-    natural = natural_width(artwork, settings.restyled(material.style), stitch_scale=config.stitch_scale)
-    return replace(settings, width_mm=config.width_mm or natural)
+    style = settings.restyled(material.style)
+    width = config.width_mm or natural_width(artwork, style, stitch_scale=config.stitch_scale)
+    return replace(settings, width_mm=width)
 
 
 def _check_zones(zones: Sequence[Zone], design: Picture) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ class Swatch:
     picture: Picture
     usable: Region
 
-    @property
+    @cached_property
     def tone(self) -> Mask:
         return grey(self.picture)
 

@@ -52,7 +52,7 @@ def learn_texture(swatches: Sequence[Swatch], style: Style, seed: int) -> Textur
     relief, usable = _atlas(list(map(_straightened, swatches)) if style.has_rows else swatches, 9)
     if not erode(usable > 0, 4).any():
         return None
-    waves = strongest_waves(relief * usable, 2 if style.fill == "patterned" else 1) * style.has_rows
+    waves = strongest_waves(relief * usable, 2 if style.fill == "patterned" else 1) if style.has_rows else []
     guides = [wave_guide(relief * usable, wave, TILE_SIDE) for wave in waves]
     config = SynthesisConfig(iterations=6, coherence=2, tileable=True, seed=seed)
     field = synthesize(relief * _SYNTHESIS_CONTRAST, guides, config, shape=(TILE_SIDE,) * 2, source_mask=usable)

@@ -9,7 +9,7 @@ from ...imaging.color import lab_to_rgb, rgb_to_lab
 from ...imaging.color_names import read_colour
 from ...support.errors import SheenError
 from ..artwork.reader import Artwork
-from ..machine.hoops import check_size, choose_hoop
+from ..machine.hoops import AUTO, check_size, choose_hoop
 from ..machine.pattern import Block, Pattern
 from ..machine.threads import Thread, match_threads
 from ..shapes import Area, Points, box_sides, parts, rings, shapely, to_points
@@ -50,7 +50,7 @@ def plan_stitches(
     hoop = choose_hoop(config.hoop, extent.real, extent.imag)
     if (count := sum(shapely.get_num_geometries(artwork.outlines))) > MAX_PIECES:
         raise SheenError(f"The design has {count:,} separate shapes; the limit is {MAX_PIECES:,}. Flatten it first.")
-    styles = (config.restyled(style), *(replace(config, fill="auto").restyled(own) for _, own in zones))
+    styles = (config.restyled(style), *(replace(config, fill=AUTO).restyled(own) for _, own in zones))
     planner = _Planner(config, styles, extent, on_piece)
     layers = find_layers(artwork, config, styles, [area for area, _ in zones])
     for label, layer in enumerate(layers):
