@@ -2,7 +2,8 @@
 
 import argparse
 import json
-from dataclasses import replace
+import sys
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,34 +13,47 @@ from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
 from ..embroidery.machine.hoops import choose_hoop
 from ..embroidery.machine.pattern import Pattern
 from ..embroidery.stitches.config import HELP, TRAIT_HELP, StitchConfig
-from ..imaging.files import read_picture, write_picture
+from ..embroidery.stitches.plan import Plan
+from ..imaging.files import picture_bytes, read_picture, vector_side
 from ..imaging.masks import composite
 from ..imaging.types import Picture
 from ..preview import drawing
-from ..preview.drawing import DrawingConfig, draw_pattern
+from ..preview.drawing import DrawingConfig, Look, draw_pattern
 from ..preview.job import embroider, natural_width
 from ..preview.surface import Material
-from ..shop import check, proof, quote
-from ..shop.export import ALL_KINDS, KINDS, endings, export, parse_kinds, write_bytes
+from ..shop import check, proof, quote, worksheet
+from ..shop.export import ALL_KINDS, KINDS, endings, machine_files, make_sheets, parse_kinds, save_files
 from ..support.errors import SheenError
 from ..support.files import check_writable, unused_stem
-from .options import OUTPUT_FOLDER, Commands, add_config, read_config
+from ..support.parallel import together
+from ..support.settings import read_config
+from .options import OUTPUT_FOLDER, Commands, add_config
 
 _DRAWING, _CHECK, _MOCKUP = "_stitches.png", "_check.png", "_mockup.png"
 _STYLE, _PREVIEW = "_style.png", "_preview.png"
-_ENDINGS = [*endings(), _DRAWING, _CHECK, _MOCKUP, _STYLE, _PREVIEW, proof.ENDING]
+_ENDINGS = [*endings(), _DRAWING, _CHECK, _MOCKUP, _STYLE, _PREVIEW, proof.ENDING, worksheet.ENDING]
 
-_Result = tuple[Pattern, dict[str, Any], dict[str, Picture]]
-"""The stitches, their report, and pictures by the endings of their names."""
+
+@dataclass(frozen=True)
+class _Result:
+    pattern: Pattern
+    report: dict[str, Any]
+    look: Look
+    pictures: dict[str, Picture]
+    """By the endings of their names."""
 
 
 def register(commands: Commands) -> None:
     parser = commands.add_parser("stitch", help="Turn a design into machine files and a proof, or draw a machine file.")
-    parser.add_argument("design", type=Path, help="A flat logo, or a machine file such as DST or PES.")
+    designs = "Flat logos (PNG, JPEG, SVG, PDF, AI and others), or machine files such as DST or PES."
+    parser.add_argument("designs", nargs="+", type=Path, metavar="design", help=designs)
     parser.add_argument("-o", "--output", type=Path, default=OUTPUT_FOLDER, metavar="DIR", help="Default: %(default)s")
     parser.add_argument("--name", help="The files' name. Default: the design's")
     parser.add_argument("--formats", help=f"Default: {ALL_KINDS} for a logo, and none for a machine file")
-    parser.add_argument("--json", action="store_true", help="Print every figure as JSON.")
+    parser.add_argument(
+        "--json", action="store_true", help="Print every figure as JSON, in a list for several designs."
+    )
+    parser.add_argument("--page", type=int, default=0, help="Which page of a PDF, from 1, if it has several.")
     threads = parser.add_argument_group("threads")
     threads.add_argument("--chart", default=DEFAULT_CHART, help=f"{' or '.join(BUILT_IN)}, or a .gpl or .csv file.")
     threads.add_argument("--stock", default="", help="The codes of the spools that you own, such as 001,002,225.")
@@ -64,22 +78,91 @@ def register(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    name, is_logo = options.name or options.design.stem, options.design.suffix[1:].lower() not in READABLE
-    kinds = parse_kinds(options.formats) if options.formats else list(KINDS) * is_logo
-    sheet = replace(read_config(proof.ProofConfig, options), title=options.title or name)
-    look, prices = read_config(DrawingConfig, options), read_config(quote.QuoteConfig, options)
-    preview = _read_preview(options.preview) if options.preview else None
+    """With several designs, one that fails is reported and the rest go on."""
     if options.output.suffix[1:].lower() in (*KINDS, "pdf") and not options.output.is_dir():
         raise SheenError(f"-o takes a folder, not {options.output}. --name and --formats choose the files.")
+    if options.name and len(options.designs) > 1:
+        raise SheenError("--name is for one design. Several are named after their files.")
+    shop, is_alone = _Shop(options), len(options.designs) == 1
     check_writable(options.output)
-    pattern, report, pictures = (_digitise if is_logo else _load)(options, look)
-    preview = pictures.get(_PREVIEW) if preview is None else preview
-    sheet = replace(sheet, note=" ".join([sheet.note, *report.get("warnings", [])]))
-    pdf = proof.make_proof(pattern, preview, None, sheet, prices, pictures[_DRAWING])
-    stem = unused_stem(options.output, safe_name(name), _ENDINGS, plain_first=True)
-    paths = export(pattern, stem, kinds, sheet.title) + _save(stem, pictures, pdf)
-    report |= quote.summarise(pattern, prices) | {"files": list(map(str, paths))}
-    print(json.dumps(report, indent=1) if options.json else _text(report))
+    reports = []
+    for design in options.designs:
+        try:
+            reports.append({"design": str(design)} | shop.make(design))
+        except Exception as error:  # of any kind, or it would take the rest of the order with it
+            if is_alone:
+                raise
+            reports.append({"design": str(design), "error": str(error)})
+            print(f"sheen: {design}: {error}", file=sys.stderr)
+        if not options.json and "error" not in reports[-1]:
+            print(_text(reports[-1]) if is_alone else f"{design}\n{_text(reports[-1])}\n", flush=True)
+    if options.json:
+        print(json.dumps(reports[0] if is_alone else reports, indent=1))
+    if failed := sum("error" in report for report in reports):
+        raise SheenError(f"{failed} of {len(reports)} designs failed. The others are saved.")
+
+
+class _Shop:
+    """The settings of a run, checked once before any design is read."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options, given = options, {name: value for name, value in vars(options).items() if value is not None}
+        self._stitches, self._limits = read_config(StitchConfig, given), read_config(check.CheckConfig, given)
+        self._palette, self._look = read_config(reader.PaletteConfig, given), read_config(DrawingConfig, given)
+        self._sheet, self._prices = read_config(proof.ProofConfig, given), read_config(quote.QuoteConfig, given)
+        self._kinds = parse_kinds(options.formats) if options.formats else None
+        self._chart = load_chart(options.chart, options.stock)
+        self._preview = _read_preview(options.preview) if options.preview else None
+        self._material = _material(options.like, options.fill) if options.like else None
+
+    def make(self, design: Path) -> dict[str, Any]:
+        """Save one design's files, and report."""
+        options, is_logo = self._options, design.suffix[1:].lower() not in READABLE
+        name, made = options.name or design.stem, (self._digitise if is_logo else self._load)(design)
+        stem = unused_stem(options.output, safe_name(name), _ENDINGS, plain_first=True)
+        pattern, title = made.pattern, options.title or name
+        drawn, checked = together(
+            lambda: draw_pattern(pattern, self._look, made.look).picture,
+            lambda: check.check_plan(pattern, self._limits) if isinstance(pattern, Plan) else None,
+        )
+        report = made.report | ({"check": checked.describe(), "warnings": checked.warnings()} if checked else {})
+        pictures = {_DRAWING: drawn} | made.pictures | ({_CHECK: checked.overlay()} if report.get("warnings") else {})
+        sheet = replace(self._sheet, title=title, note=" ".join([self._sheet.note, *report.get("warnings", [])]))
+        preview = pictures.get(_PREVIEW) if self._preview is None else self._preview
+        files, images, sheets = together(
+            lambda: machine_files(pattern, stem.name, self._kinds or KINDS * is_logo, title),
+            lambda: {ending: picture_bytes(picture) for ending, picture in pictures.items()},
+            lambda: make_sheets(pattern, drawn, checked, (preview, None), sheet, self._prices),
+        )
+        files |= images | sheets
+        return report | quote.summarise(pattern, self._prices) | {"files": list(map(str, save_files(stem, files)))}
+
+    def _digitise(self, path: Path) -> _Result:
+        options, config, material = self._options, self._stitches, self._material
+        if options.thread_colors:
+            raise SheenError(
+                "--thread-colors is for machine files. For a logo, choose threads with --edits or --stock."
+            )
+        picture = read_picture(path, vector_side(config.width_mm), options.page)
+        design = reader.read_artwork(*picture, None, self._chart, self._palette)
+        if material and options.width_mm is None:
+            config = replace(config, width_mm=natural_width(design, material.style, config.hoop))
+        job = embroider(design, config, material)
+        pictures = {_PREVIEW: draw_pattern(job.plan, self._look, job.as_designed).picture} if job.plan.note else {}
+        pictures |= {_STYLE: job.card()} if material else {}
+        return _Result(job.plan, job.describe() | {"colors": design.describe()["colors"]}, job.as_sewn, pictures)
+
+    def _load(self, path: Path) -> _Result:
+        options = self._options
+        if options.width_mm is not None:
+            raise SheenError(
+                "A machine file cannot be resized, as that would change its density. Leave out --width-mm."
+            )
+        if options.like:
+            raise SheenError("A machine file has its stitches already. --like needs a flat logo.")
+        pattern = read_machine_file(path, options.thread_colors)
+        pattern = replace(pattern, hoop=choose_hoop(options.hoop, *pattern.size))
+        return _Result(pattern, {}, Look(), {})
 
 
 def demo(folder: Path) -> list[Path]:
@@ -93,27 +176,8 @@ def demo(folder: Path) -> list[Path]:
     pictures = {_DRAWING: drawn.picture, _MOCKUP: mock_up(drawn.picture, sample_garment(), drawn.cover).picture}
     sheet = proof.ProofConfig("Sailing boat", placement="shirt, left chest")
     pdf = proof.make_proof(job.plan, None, pictures[_MOCKUP], sheet, drawing=drawn.picture)
-    return export(job.plan, folder / "boat") + _save(folder / "boat", pictures, pdf)
-
-
-def _digitise(options: argparse.Namespace, look: DrawingConfig) -> _Result:
-    if options.thread_colors:
-        raise SheenError("--thread-colors is for machine files. For a logo, choose threads with --stock or --chart.")
-    is_sized = options.width_mm is not None
-    options.width_mm = options.width_mm if is_sized else StitchConfig.width_mm
-    config, limits = read_config(StitchConfig, options), read_config(check.CheckConfig, options)
-    chart, palette = load_chart(options.chart, options.stock), read_config(reader.PaletteConfig, options)
-    design = reader.read_artwork(*read_picture(options.design), None, chart, palette)
-    material = _material(options.like, config.fill) if options.like else None
-    if material and not is_sized:
-        config = replace(config, width_mm=natural_width(design, material.style, config.hoop))
-    job = embroider(design, config, material)
-    result = check.check_sewability(design, replace(limits, width_mm=config.width_mm))
-    report = {"check": result.describe(), "warnings": result.warnings(), "colors": design.describe()["colors"]}
-    pictures = {_DRAWING: draw_pattern(job.plan, look, job.as_sewn).picture}
-    pictures |= {_PREVIEW: draw_pattern(job.plan, look, job.as_designed).picture} if job.plan.note else {}
-    pictures |= {_STYLE: job.card()} if material else {}
-    return job.plan, job.describe() | report, pictures | ({} if result.passes else {_CHECK: result.overlay()})
+    files = machine_files(job.plan, "boat") | {ending: picture_bytes(item) for ending, item in pictures.items()}
+    return save_files(folder / "boat", files | {proof.ENDING: pdf})
 
 
 def _material(photo: Path, fill: str) -> Material:
@@ -122,26 +186,9 @@ def _material(photo: Path, fill: str) -> Material:
     return material_of(*read_picture(photo), fill=fill)
 
 
-def _load(options: argparse.Namespace, look: DrawingConfig) -> _Result:
-    if options.width_mm is not None:
-        raise SheenError("A machine file cannot be resized, as that would change its density. Leave out --width-mm.")
-    if options.like:
-        raise SheenError("A machine file has its stitches already. --like needs a flat logo.")
-    pattern = read_machine_file(options.design, options.thread_colors)
-    pattern = replace(pattern, hoop=choose_hoop(options.hoop, *pattern.size))
-    return pattern, {}, {_DRAWING: draw_pattern(pattern, look).picture}
-
-
 def _read_preview(path: Path) -> Picture:
     picture, transparency = read_picture(path)
     return picture if transparency is None else composite(picture, 1 - transparency)
-
-
-def _save(stem: Path, pictures: dict[str, Picture], pdf: bytes) -> list[Path]:
-    paths = [Path(f"{stem}{ending}") for ending in pictures]
-    for path, picture in zip(paths, pictures.values(), strict=True):
-        write_picture(path, picture)
-    return [*paths, write_bytes(Path(f"{stem}{proof.ENDING}"), pdf)]
 
 
 def _text(report: dict[str, Any]) -> str:
@@ -156,5 +203,5 @@ def _text(report: dict[str, Any]) -> str:
         stands_for = [f"for {match['design_color']} (ΔE {match['delta_e']:g})" for match in matches]
         words = [*map(thread.get, ("hex", "brand", "code", "name")), *stands_for]
         lines.append(f"{number:3}. " + " ".join(filter(None, words)))
-    verdict = [report["check"]["verdict"]] if "check" in report else []
+    verdict = [report["check"]["verdict"], *report["check"]["notes"]] if "check" in report else []
     return "\n".join([*lines, *verdict, *(f"Saved {path}" for path in report["files"]), quote.DRAFT])

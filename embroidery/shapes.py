@@ -19,19 +19,35 @@ Points: TypeAlias = NDArray[np.complex128]
 _SUBPIXEL_BITS = 4
 
 
-def trace(region: Region) -> Area:
-    """The outline of a region, smoothed to within a fraction of a pixel."""
-    left, top, width, height = cv2.boundingRect(region.astype(np.uint8))
+def trace(region: Region, lead: NDArray | None = None) -> Area:
+    """The outline of a region. It passes between two pixels where `lead` would fall to 0, or else is smoothed."""
+    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
     if not width:
         return shapely.MultiPolygon()
-    field = blur(np.pad(region[top : top + height, left : left + width], 3), 0.8)
-    contours = require("contourpy", "contourpy").contour_generator(z=field, fill_type="OuterOffset").filled(0.48, 2)
-    loops = (np.split(points + np.array([left, top]) - 2.5, ends[1:-1]) for points, ends in zip(*contours, strict=True))
+    left, top = max(left - 3, 0), max(top - 3, 0)
+    window = np.s_[top : top + height + 6, left : left + width + 6]
+    if lead is None:
+        field = blur(region[window], 0.8) - 0.48
+    else:
+        field = (lead[window] + np.float32(0.5)) * (2 * region[window].view(np.int8) - 1)
+    field = np.pad(field, 1, "edge")
+    for rim in (field[0], field[-1], field[:, 0], field[:, -1]):
+        rim[:] = -np.abs(rim)
+    contours = _contours(field).filled(0, 300)
+    loops = (np.split(points + np.array([left, top]) - 0.5, ends[1:-1]) for points, ends in zip(*contours, strict=True))
     return (
         shapely.MultiPolygon([shapely.Polygon(shell, holes) for shell, *holes in loops])
         .simplify(0.35, preserve_topology=False)
         .buffer(0)
     )
+
+
+def _contours(field: NDArray) -> Any:
+    """As `contour_generator` makes it, without the checks for gaps in the field, which take longer than tracing."""
+    library, (rows, columns) = require("contourpy", "contourpy"), np.indices(field.shape, float)
+    kinds = {"line_type": library.LineType.Separate, "fill_type": library.FillType.OuterOffset}
+    plain = {"corner_mask": False, "quad_as_tri": False, "z_interp": library.ZInterp.Linear}
+    return library.SerialContourGenerator(columns, rows, field, None, **kinds, **plain)
 
 
 def scaled(area: Area, factor: float) -> Area:
@@ -48,11 +64,11 @@ def rings(area: Area) -> list[Points]:
 
 
 def to_points(geometry: Any) -> Points:
-    return shapely.get_coordinates(geometry) @ np.array([1, 1j])
+    return shapely.get_coordinates(geometry).view(complex)[:, 0]
 
 
 def to_pairs(points: Points) -> NDArray:
-    return np.stack([points.real, points.imag], axis=-1)
+    return np.array(points, complex)[..., None].view(float)
 
 
 def offset(area: Area, distance: float) -> Area:

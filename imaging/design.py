@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.errors import SheenError
-from .geometry import SDXL_MULTIPLE, Shape, centred, pad, padded_shape, resize, scaled_shape, shrink
+from .geometry import SDXL_MULTIPLE, Shape, centred, pad, padded_shape, resize, scaled_shape, shrink, within
 from .masks import NEAR_WHITE, Region, border, composite, erode, grow, opacity, pieces, touching
 from .types import Mask, Picture
 
@@ -53,12 +53,17 @@ def padding_colour(picture: Picture) -> NDArray:
 
 def find_artwork(design: Picture) -> Mask:
     """Everything in an opaque design but the flat backdrop that reaches its frame."""
-    inside = _without_padding(design)
-    inside = tuple(map(_within, inside, _without_edge_lines(design[inside])))
+    inside, backdrop = find_backdrop(design)
     artwork = np.zeros(design.shape[:2], np.float32)
-    backdrop = _flat_backdrop(design[inside])
     artwork[inside] = 1 if backdrop is None else _coverage(design[inside], backdrop)
     return artwork
+
+
+def find_backdrop(design: Picture) -> tuple[tuple[slice, ...], NDArray | None]:
+    """An opaque design's window without padding and edge lines, and the flat colour around its artwork, if any."""
+    inside = _without_padding(design)
+    inside = tuple(map(within, inside, _without_edge_lines(design[inside])))
+    return inside, _flat_backdrop(design[inside])
 
 
 def _artwork_shape(shape: Shape, size: int) -> Shape:
@@ -85,10 +90,6 @@ def _flat_backdrop(picture: Picture) -> NDArray | None:
     return None
 
 
-def _within(outer: slice, inner: slice) -> slice:
-    return slice(outer.start + inner.start, outer.start + inner.stop)
-
-
 def _without_edge_lines(design: Picture) -> tuple[slice, ...]:
     """Leave out the hairlines that a screenshot or a scan has along its edges, if a backdrop lies behind them."""
     height, width = design.shape[:2]
@@ -110,8 +111,7 @@ def _edge_line(design: Picture) -> int:
 
 def _without_padding(design: Picture) -> tuple[slice, ...]:
     """Leave out narrow white bands on two opposite sides, which would pass for the backdrop of a flag."""
-    difference = _difference(design, 1.0)
-    used = difference.max(axis=1) > 0, difference.max(axis=0) > 0
+    used = design.min(axis=(1, 2)) < 1, design.min(axis=0).min(axis=1) < 1
     margins = [(int(lines.argmax()), int(lines[::-1].argmax())) for lines in used]
     bands = [min(before + after, 2 * before + 1, 2 * after) for before, after in margins]
     if min(bands) > 0 or max(bands) >= SDXL_MULTIPLE:

@@ -5,33 +5,55 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL.PngImagePlugin import PngImageFile
 
 from ..support.errors import SheenError
 from ..support.files import atomic_write
+from ..support.libraries import require
 from .filters import from_bytes, to_bytes
 from .types import Mask, Picture
+from .vectors import draw_pdf, draw_svg
 
 MAX_PIXELS = 120_000_000
+VECTOR_SIDES = (64, 4096)
+VECTOR_SIDE = 1200
+PICTURE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif"}
+)
+ARTWORK_SUFFIXES = PICTURE_SUFFIXES | {".svg", ".svgz", ".pdf", ".ai"}
 
 _TOO_LARGE = f"has more than {MAX_PIXELS // 10**6} megapixels. Scale it down first"
+_PIXELS_PER_MM = 4
+_POSTSCRIPT = (b"%!", b"\xc5\xd0\xd3\xc6")
+_HEIC = (b"ftyphei", b"ftyphev")
 _DEEP_GREY_WHITE = {"I;16": 65535, "I;16B": 65535, "I;16L": 65535, "I": 65535, "F": 1}
 _SHALLOW_GREY_STEP = {"L;2": 85, "L;4": 17}
 
 
-def read_picture(path: str | Path) -> tuple[Picture, Mask | None]:
-    """Read upright sRGB colour, and transparency (1 = transparent) if any pixel has some."""
+def read_picture(path: str | Path, side: int = VECTOR_SIDE, page: int = 0) -> tuple[Picture, Mask | None]:
+    """Read upright sRGB colour, and transparency (1 = transparent) if any pixel has some.
+
+    Vector artwork is drawn with a long `side` of so many pixels. A PDF of several pages needs a `page`, from 1.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
-            with Image.open(path) as image:
+            with _open(Path(path), side, page) as image:
                 return _decode(image)
+    except SheenError:
+        raise
     except Image.DecompressionBombError as error:
         raise SheenError(f"{path} {_TOO_LARGE}.") from error
     except UnidentifiedImageError as error:
-        raise SheenError(f"{path} is not a picture that can be read. Save it as PNG, JPEG, WebP or TIFF.") from error
-    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises each of these for damaged files
+        raise SheenError(f"{path} is not a picture that can be read. Save it as PNG, JPEG, SVG or PDF.") from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:  # as the decoders report damage
         raise SheenError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def vector_side(width_mm: float) -> int:
+    """Enough pixels to place an edge within the machine's 0.1 mm."""
+    return max(VECTOR_SIDE, round(_PIXELS_PER_MM * width_mm))
 
 
 def write_picture(path: str | Path, picture: Picture) -> None:
@@ -39,7 +61,12 @@ def write_picture(path: str | Path, picture: Picture) -> None:
     path = Path(path)
     file_format = picture_format(path)
     with atomic_write(path) as scratch:
-        Image.fromarray(to_bytes(picture)).save(scratch, file_format, quality=95)
+        scratch.write_bytes(picture_bytes(picture, file_format))
+
+
+def picture_bytes(picture: Picture, file_format: str = "PNG") -> bytes:
+    Image.fromarray(to_bytes(picture)).save(content := io.BytesIO(), file_format, quality=95, compress_level=1)
+    return content.getvalue()
 
 
 def picture_format(path: Path) -> str:
@@ -50,9 +77,31 @@ def picture_format(path: Path) -> str:
     return file_format
 
 
-def _decode(file: ImageFile.ImageFile) -> tuple[Picture, Mask | None]:
-    if file.width * file.height > MAX_PIXELS:
+def _open(path: Path, side: int, page: int) -> Image.Image:
+    with path.open("rb") as file:
+        start = file.read(32)
+    if start.startswith(_POSTSCRIPT):  # Pillow would hand it to Ghostscript, which runs it as a program
+        raise SheenError(
+            f"{path} is PostScript (EPS or an old AI file). Export it as PDF or SVG, with text as outlines."
+        )
+    if start.startswith(b"%PDF") or path.suffix.lower() == ".pdf":
+        return draw_pdf(path, side, page)
+    if path.suffix.lower() in (".svg", ".svgz"):
+        return draw_svg(path, side)
+    if start[4:].startswith(_HEIC) or b"heic" in start[16:]:
+        photo = require("pi_heif", "pi-heif").open_heif(path)
+        _check_pixels(*photo.size)
+        return photo.to_pillow()
+    return Image.open(path)
+
+
+def _check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
         raise Image.DecompressionBombError
+
+
+def _decode(file: Image.Image) -> tuple[Picture, Mask | None]:
+    _check_pixels(*file.size)
     _rescale_transparent_colour(file)
     ImageOps.exif_transpose(file, in_place=True)
     image = _narrow_grey(file) if file.mode in _DEEP_GREY_WHITE else file
@@ -60,9 +109,9 @@ def _decode(file: ImageFile.ImageFile) -> tuple[Picture, Mask | None]:
     return from_bytes(np.asarray(_to_srgb(image))), None if alpha is None or alpha.min() == 1 else 1 - alpha
 
 
-def _rescale_transparent_colour(image: ImageFile.ImageFile) -> None:
+def _rescale_transparent_colour(image: Image.Image) -> None:
     """Pillow brings a PNG's pixels to 8 bits but leaves its one transparent colour at the file's depth."""
-    if image.format != "PNG" or (key := image.info.get("transparency")) is None:
+    if not isinstance(image, PngImageFile) or (key := image.info.get("transparency")) is None:
         return
     depth = str(image.tile[0][3])
     if depth == "RGB;16B":

@@ -8,7 +8,8 @@ from .types import Mask, Picture
 
 
 def to_bytes(picture: Picture) -> NDArray[np.uint8]:
-    return (picture.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+    levels = picture * np.float32(255) + np.float32(0.5)
+    return levels.clip(0, 255, out=levels).astype(np.uint8)
 
 
 def from_bytes(pixels: NDArray) -> Picture:
@@ -46,7 +47,7 @@ def length(vectors: NDArray) -> NDArray:
 def steepness(colours: NDArray) -> NDArray:
     """How much the colour changes from one pixel to the next."""
     across, down = (cv2.Sobel(colours, cv2.CV_32F, x, 1 - x, scale=1 / 8) for x in (1, 0))
-    return np.hypot(length(across), length(down))
+    return np.sqrt((across * across + down * down) @ np.ones(colours.shape[-1], np.float32))
 
 
 def spread(values: NDArray, known: NDArray, levels_skipped: int = 3) -> NDArray:

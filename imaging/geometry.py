@@ -53,6 +53,11 @@ def centred(inner: Shape, outer: Shape) -> tuple[slice, slice]:
     return slice(top, top + inner[0]), slice(left, left + inner[1])
 
 
+def within(outer: slice, inner: slice) -> slice:
+    """A part of a part, as a part of the whole."""
+    return slice(outer.start + inner.start, outer.start + inner.stop)
+
+
 def pad(picture: Picture, shape: Shape, fill: ArrayLike = 1.0) -> Picture:
     """Centre a picture or mask on a new canvas of `shape`."""
     canvas = np.full((*shape[:2], *picture.shape[2:]), fill, np.float32)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..imaging.files import MAX_PIXELS, read_picture
+from ..imaging.files import MAX_PIXELS, PICTURE_SUFFIXES, read_picture
 from ..support.errors import SheenError
 from ..support.ordering import natural_order
 from ..support.tables import read_text
@@ -18,7 +18,6 @@ from .catalog import Metric, needs
 from .sources import Batch, Source
 
 # HEIC is listed so that it is refused by name and not passed over.
-PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif", ".heic"}
 _HOST_COUNTER = re.compile(r"_\d{5}_?$")
 
 

@@ -10,11 +10,11 @@ from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy_api.latest import io
 
 from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
-from ..imaging.files import read_picture
+from ..imaging.files import PICTURE_SUFFIXES, read_picture
 from ..imaging.masks import opacity
 from ..imaging.reference import prepare_reference
 from ..imaging.types import Mask, Picture
-from ..metrics.folders import PICTURE_SUFFIXES, lines
+from ..metrics.folders import lines
 from ..metrics.survey.answers import parse_survey, read_survey
 from ..metrics.survey.report import SUFFIXES, draw_tally, save_tally, summary
 from ..metrics.survey.tally import TallyConfig, tally

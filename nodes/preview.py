@@ -7,9 +7,9 @@ import torch
 from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy_api.latest import io
 
+from ..embroidery.artwork.backdrop import BACKGROUNDS
 from ..embroidery.artwork.reader import MAX_COLORS
 from ..embroidery.stitches.config import TRAIT_CHOICES, TRAIT_LIMITS
-from ..imaging.backdrop import BACKGROUNDS
 from ..imaging.design import MAX_SIZE
 from ..preview.render import HELP, LIMITS, PreviewConfig, Zone, sew_preview
 from ..shop.quote import summarise

@@ -12,23 +12,27 @@ from ..embroidery.artwork.reader import Artwork
 from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
 from ..embroidery.machine.pattern import Pattern
 from ..embroidery.stitches.config import HELP, LIMITS, TRAIT_CHOICES, TRAIT_HELP, TRAIT_LIMITS, StitchConfig
+from ..embroidery.stitches.fabrics import FABRICS
+from ..embroidery.stitches.plan import Plan
 from ..preview import drawing
 from ..preview.drawing import DrawingConfig, Look, draw_pattern
 from ..preview.job import embroider
 from ..preview.material import material_of
 from ..preview.surface import Material
-from ..shop import proof, quote
-from ..shop.export import ALL_KINDS, endings, export, parse_kinds, write_bytes
+from ..shop import proof, quote, worksheet
+from ..shop.check import CheckConfig, check_plan
+from ..shop.export import ALL_KINDS, endings, machine_files, make_sheets, parse_kinds, save_files
 from ..support.files import unused_stem
 from ..support.settings import read_config
 from .convert import paired, to_batch, to_pictures, to_report, with_transparency
 from .inputs import file_fingerprint, input_path, upload_button
 from .outputs import files_fingerprint, output_location, report_files
-from .threads import CATEGORY, ArtworkType
+from .threads import CATEGORY, ArtworkType, LimitsType
 from .widgets import Widgets, prefix_input
 
 StitchesType = io.Custom("SHEEN_STITCHES")
 _PREFIX = "sheen/design"
+_USUAL_LIMITS = CheckConfig()
 _plan_setting = Widgets(StitchConfig, HELP | TRAIT_HELP, LIMITS | TRAIT_LIMITS | TRAIT_CHOICES)
 
 
@@ -102,6 +106,9 @@ class StitchPlan(io.ComfyNode):
                 *reference_inputs(optional=True),
                 *map(_plan_setting, ("fill", "outline")),
                 *(_plan_setting(name, rare=True) for name in ("outline_around", "outline_color", "direction")),
+                _plan_setting("fabric", limits=list(FABRICS)),
+                _plan_setting("patch_mm"),
+                _plan_setting("patch_color", rare=True),
             ],
             outputs=[
                 *_drawing_outputs(),
@@ -200,7 +207,8 @@ class SaveMachineFiles(io.ComfyNode):
     ) -> io.NodeOutput:
         kinds, files = parse_kinds(formats), []
         for pattern in stitches:
-            files += report_files(export(pattern, _machine_stem(filename_prefix, endings()), kinds))
+            stem = _machine_stem(filename_prefix, endings())
+            files += report_files(save_files(stem, machine_files(pattern, stem.name, kinds)))
         return io.NodeOutput(to_report(files), ui={"files": files})
 
 
@@ -212,7 +220,7 @@ class ProofSheet(io.ComfyNode):
             node_id="SheenProofSheet",
             display_name="Proof Sheet",
             category=CATEGORY,
-            description="Saves a one-page PDF to sign: the stitches at 1:1, previews, threads, time and price.",
+            description="Saves a PDF to sign, with the stitches at 1:1, threads and price, and the operator's sheet.",
             search_aliases=["pdf", "quote", "approval", "price", "production worksheet"],
             is_output_node=True,
             inputs=[
@@ -221,6 +229,7 @@ class ProofSheet(io.ComfyNode):
                 io.Image.Input("mockup", optional=True, tooltip="The embroidery on the garment."),
                 *Widgets(proof.ProofConfig, proof.HELP, {"paper": list(proof.PAPERS)}).every(usual=proof.HELP),
                 *Widgets(quote.QuoteConfig, quote.HELP).every(usual=prices),
+                LimitsType.Input("limits", optional=True, tooltip="Sewability Check's, for the operator's sheet."),
             ],
             outputs=[io.String.Output("report", tooltip="JSON: the figures on the proof.")],
         )
@@ -230,15 +239,21 @@ class ProofSheet(io.ComfyNode):
         return files_fingerprint()
 
     @classmethod
-    def execute(cls, stitches: list[Pattern], filename_prefix: str = _PREFIX, **settings: Any) -> io.NodeOutput:
+    def execute(
+        cls,
+        stitches: list[Pattern],
+        filename_prefix: str = _PREFIX,
+        limits: CheckConfig = _USUAL_LIMITS,
+        **settings: Any,
+    ) -> io.NodeOutput:
         config, prices = read_config(proof.ProofConfig, settings), read_config(quote.QuoteConfig, settings)
         previews, mockups = (_pictures(settings.get(name)) for name in ("preview", "mockup"))
         paths, reports = [], []
         for pattern, shown in paired(stitches, paired(previews, mockups, "preview", "mockup"), "stitches", "preview"):
-            stem = _machine_stem(filename_prefix, [proof.ENDING])
-            paths.append(
-                write_bytes(stem.with_name(stem.name + proof.ENDING), proof.make_proof(pattern, *shown, config, prices))
-            )
+            drawn = draw_pattern(pattern, DrawingConfig(cloth=config.cloth)).picture
+            checked = check_plan(pattern, limits) if isinstance(pattern, Plan) else None
+            sheets = make_sheets(pattern, drawn, checked, shown, config, prices)
+            paths += save_files(_machine_stem(filename_prefix, [proof.ENDING, worksheet.ENDING]), sheets)
             cost = {"price": prices.unit_price(pattern), "total": prices.total(pattern)}
             reports.append(cost | quote.summarise(pattern, prices))
         return io.NodeOutput(to_report(reports), ui={"files": report_files(paths), "quote": reports})

@@ -6,11 +6,11 @@ import torch
 from comfy_api.latest import io
 
 from ..embroidery.artwork import reader as palette
+from ..embroidery.artwork.backdrop import BACKGROUNDS
 from ..embroidery.artwork.reader import MAX_COLORS, Artwork, PaletteConfig, read_artwork
 from ..embroidery.artwork.swatches import draw_swatches
 from ..embroidery.machine.charts import BUILT_IN, CHART_SUFFIXES, DEFAULT_CHART, load_chart
 from ..embroidery.stitches import config as stitch
-from ..imaging.backdrop import BACKGROUNDS
 from ..shop import check
 from .convert import paired, to_batch, to_masks, to_report, to_tensor, with_transparency
 from .inputs import file_fingerprint, input_path, upload_button
@@ -18,6 +18,7 @@ from .widgets import Widgets
 
 CATEGORY = "Sheen/Production"
 ArtworkType = io.Custom("SHEEN_ARTWORK")
+LimitsType = io.Custom("SHEEN_LIMITS")
 
 
 class ThreadPalette(io.ComfyNode):
@@ -58,7 +59,7 @@ class ThreadPalette(io.ComfyNode):
                     optional=True,
                     tooltip="The codes of the spools that you own. Empty allows all.",
                 ),
-                *Widgets(PaletteConfig, palette.HELP, limits).every(usual=limits),
+                *Widgets(PaletteConfig, palette.HELP, limits).every(usual=[*limits, "edits"]),
             ],
             outputs=[
                 io.Image.Output("design", tooltip="The design in its threads' colours, ready for a preview."),
@@ -102,7 +103,7 @@ class SewabilityCheck(io.ComfyNode):
             node_id="SheenSewability",
             display_name="Sewability Check",
             category=CATEGORY,
-            description="Marks the lines and gaps that are too thin to sew at a width, and finds a width that passes.",
+            description="Says whether a design can be sewn at a width, marks fine detail and finds one that passes.",
             search_aliases=["thin lines", "minimum size", "preflight", "can it be embroidered"],
             is_output_node=True,
             inputs=[
@@ -110,11 +111,14 @@ class SewabilityCheck(io.ComfyNode):
                 *Widgets(check.CheckConfig, tooltips, limits).every(usual=["width_mm"]),
             ],
             outputs=[
-                io.Image.Output("overlay", tooltip="Thin lines in red and narrow gaps in blue, with the verdict."),
-                io.Boolean.Output("passes", tooltip="Whether every design can be sewn as drawn."),
-                io.Float.Output("smallest_width_mm", tooltip="The smallest width with no fine detail; 0 if none has."),
-                io.String.Output("report", tooltip="JSON: the verdict and the counts."),
-                io.String.Output("warnings", tooltip="What will differ from the design, for Proof Sheet's note."),
+                io.Image.Output(
+                    "overlay", tooltip="The design with its faults and fine detail marked, and the verdict."
+                ),
+                io.Boolean.Output("passes", tooltip="Whether every design can be sewn."),
+                io.Float.Output("smallest_width_mm", tooltip="The smallest width that passes; 0 if none does."),
+                io.String.Output("report", tooltip="JSON: the verdict, the notes and the counts."),
+                io.String.Output("warnings", tooltip="Why it cannot be sewn, if so, for Proof Sheet's note."),
+                LimitsType.Output("limits", tooltip="Its settings, for the operator's sheet that Proof Sheet saves."),
             ],
         )
 
@@ -128,6 +132,7 @@ class SewabilityCheck(io.ComfyNode):
             float(max(widths) * all(widths)),
             to_report(reports),
             " ".join(dict.fromkeys(note for item in results for note in item.warnings())),
+            results[0].config,
             ui={"sewability": reports},
         )
 

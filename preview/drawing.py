@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from ..embroidery.artwork.reader import Artwork
 from ..embroidery.machine.hoops import AUTO
 from ..embroidery.machine.pattern import Pattern
+from ..embroidery.shapes import to_pairs
 from ..embroidery.stitches.plan import Plan
 from ..embroidery.style import THREAD_MM
 from ..imaging.color_names import read_colour
 from ..imaging.geometry import resize
-from ..imaging.masks import composite
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
@@ -80,10 +81,14 @@ def draw_pattern(pattern: Pattern, config: DrawingConfig = DrawingConfig(), look
     return draw(pattern, _frame_around(pattern, config.size), look, cloth)
 
 
+@lru_cache(1)  # each report and sheet of a job asks
 def covered_area(pattern: Pattern) -> float:
     """The cloth under thread, in mm²."""
-    frame = _frame_around(pattern, min(10 * (max(pattern.size) + 2 * MARGIN_MM), 3000))
-    return float(np.count_nonzero(topmost(stitch_marks(pattern), frame) >= 0) / frame.scale**2)
+    frame = _frame_around(pattern, min(3 / THREAD_MM * (max(pattern.size) + 2 * MARGIN_MM), 3000))
+    cloth, runs = np.zeros(frame.shape, np.uint8), (run for block in pattern.blocks for run in block.runs)
+    paths = [to_pairs((run - frame.corner) * frame.scale * 16).astype(np.int32) for run in runs]
+    cv2.polylines(cloth, paths, False, 1, max(1, round(THREAD_MM * frame.scale) - 1), shift=4)
+    return float(np.count_nonzero(cloth) / frame.scale**2)
 
 
 def draw(
@@ -105,9 +110,16 @@ def draw(
     shade += shade_regions(height, colour, frame.scale) + loose_fibres(frame.shape, frame.scale, surface.fuzz, random)
     nearest: NDArray = cv2.resize(top, frame.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     tolerance = _COLOUR_TOLERANCES[bool(marks.kinds.any() or (marks.widths > THREAD_MM).mean() > 0.3)]
-    thread = dye(colour, shade, np.append(marks.blocks + 1, 0)[nearest], look.relief * surface.depth, tolerance)
+    thread = dye(
+        colour,
+        shade,
+        np.append(marks.blocks + 1, 0).astype(np.uint16).take(nearest),
+        look.relief * surface.depth,
+        tolerance,
+    )
     cloth = pale_or_grey(pale, colour, cover) if cloth is None else cloth
-    return Drawn(thread, cover, composite(thread, cover, draw_cloth(cloth, cover, frame.scale, look.shadow, random)))
+    beneath = draw_cloth(cloth, cover, frame.scale, look.shadow, random)
+    return Drawn(thread, cover, cv2.blendLinear(thread, beneath, cover, 1 - cover))
 
 
 def _frame_around(pattern: Pattern, long_side: float) -> Frame:
@@ -138,6 +150,6 @@ def _scaled(plane: NDArray, frame: Frame) -> NDArray:
 def _painted(top: NDArray, colours: NDArray, frame: Frame) -> tuple[Picture, Mask]:
     table = np.zeros((len(colours) + 1, 4), np.uint8)
     table[:-1, :3], table[:-1, 3] = colours, 255
-    pixels = _scaled(table.view(np.uint32)[:, 0][top].view(np.uint8).reshape(*top.shape, 4), frame)
+    pixels = _scaled(table.view(np.uint32)[:, 0].take(top).view(np.uint8).reshape(*top.shape, 4), frame)
     colour = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_mRGBA2RGBA), cv2.COLOR_RGBA2RGB)
     return np.divide(colour, 255, dtype=np.float32), np.divide(pixels[..., 3], 255, dtype=np.float32)

@@ -30,7 +30,9 @@ def dye(colour: Picture, shade: NDArray, owner: NDArray, relief: float, toleranc
     for number, own in zip(numbers, np.split(order, starts[1:]), strict=False):
         gain[number], offset[number] = _exposure(_range_of(colours[own]), shades[own], relief, tolerance)
     strips = [slice(top, top + _STRIP) for top in range(0, len(shade), _STRIP)]
-    return np.vstack(each(lambda at: _lit(colour[at], shade[at] * gain[owner[at]] + offset[owner[at]]), strips))
+    return np.vstack(
+        each(lambda at: _lit(colour[at], shade[at] * gain.take(owner[at]) + offset.take(owner[at])), strips)
+    )
 
 
 def _lit(colour: NDArray, shade: NDArray) -> NDArray:
@@ -40,9 +42,10 @@ def _lit(colour: NDArray, shade: NDArray) -> NDArray:
     # A vivid dye cannot get brighter without changing its hue, so it whitens instead.
     body = np.minimum(wanted, 0.7 / (peak + 1e-3) + 0.3 * wanted)
     glint = (0.007 + 0.006 * (1 - luma) ** 8) * np.maximum(shade + 1.4, 0) ** 2 + 1.3 * luma * (wanted - body)
-    dyed = colour * body[..., None] + glint[..., None] * (1 - 0.6 * colour)
-    brightest = np.maximum(np.maximum(dyed[..., 0], dyed[..., 1]), dyed[..., 2])
-    return (dyed / np.maximum(1, 0.4 + 0.6 * brightest)[..., None]).clip(0, 1)
+    rest = body - 0.6 * glint  # NumPy is slow along an axis of three, so the planes stay apart
+    dyed = [colour[..., channel] * rest + glint for channel in range(3)]
+    gain = 1 / np.maximum(1, 0.4 + 0.6 * np.maximum(np.maximum(dyed[0], dyed[1]), dyed[2]))
+    return np.stack([(plane * gain).clip(0, 1) for plane in dyed], axis=-1)
 
 
 def _range_of(colours: NDArray) -> NDArray:
@@ -71,6 +74,7 @@ def _mean_colours(trials: NDArray) -> tuple[NDArray, NDArray]:
 
 def _interiors(owner: NDArray) -> NDArray:
     """Where a part's colour is judged: inside its outline, or all over if it is nothing but outline."""
-    inner = cv2.morphologyEx(owner.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) == 0
-    thin = np.bincount(owner[inner], minlength=owner.max() + 1) < 0.2 * np.bincount(owner.ravel()) + 10
-    return (inner | thin[owner]) & (owner > 0)
+    inner = cv2.morphologyEx(owner, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) == 0
+    count = int(owner.max()) + 1
+    inside, whole = (cv2.calcHist([owner], [0], at, [count], [0, count]) for at in (inner.view(np.uint8), None))
+    return (inner | (inside < 0.2 * whole + 10).ravel().take(owner)) & (owner > 0)

@@ -15,6 +15,7 @@ STITCH = 0
 """The kind of a mark that is no ornament."""
 
 _NEIGHBOURS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1)]
+_PULL_MM = 0.17  # satin draws the cloth in on each side
 _BULK_MM = (THREAD_MM, 0.82, 0.86)  # one, two and more passes straight back through the same holes
 
 
@@ -74,7 +75,9 @@ def path_marks(runs: Sequence[tuple[Points, int]]) -> Marks:
     widths = np.minimum(np.take(_BULK_MM, passes), 0.4 * np.abs(steps)).clip(THREAD_MM)
     turns_back = np.abs(np.angle(steps / np.roll(steps, 1))) > np.radians(135)
     arched = turns_back & np.roll(turns_back, -1) & ~returns
-    return Marks(starts, ends, widths, blocks, np.full(len(starts), STITCH), arched)
+    pull = steps / np.abs(steps) * ((np.abs(steps) - 2 * THREAD_MM) / 2).clip(0, _PULL_MM)
+    pull *= np.any([np.roll(arched, shift) for shift in range(-2, 3)], axis=0)  # with the rungs at its ends
+    return Marks(starts + pull, ends - pull, widths, blocks, np.full(len(starts), STITCH), arched)
 
 
 def topmost(marks: Marks, frame: Frame) -> NDArray:
@@ -92,7 +95,8 @@ def topmost(marks: Marks, frame: Frame) -> NDArray:
 def _without_pinholes(top: NDArray) -> NDArray:
     """Thread spreads into a gap of a pixel or two."""
     covered = (top >= 0).view(np.uint8)
-    rows, columns = np.nonzero(cv2.morphologyEx(covered, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > covered)
+    closed = cv2.morphologyEx(covered, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    rows, columns = np.divmod(np.flatnonzero(closed > covered), top.shape[1])
     around = (top[(rows + y).clip(0, len(top) - 1), (columns + x).clip(0, top.shape[1] - 1)] for y, x in _NEIGHBOURS)
     top[rows, columns] = np.max(list(around), axis=0)
     return top

@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from ..embroidery.artwork import reader
+from ..embroidery.artwork.backdrop import BACKGROUNDS
 from ..embroidery.artwork.reader import Artwork, PaletteConfig, read_artwork
 from ..embroidery.machine.hoops import MAX_SIDE_MM
-from ..embroidery.shapes import Area, trace
+from ..embroidery.shapes import Area, to_pairs, trace
 from ..embroidery.stitches import config as stitch
 from ..embroidery.stitches.config import StitchConfig, Traits
 from ..embroidery.stitches.plan import Plan
 from ..embroidery.style import THREAD_MM
-from ..imaging.backdrop import BACKGROUNDS
 from ..imaging.design import MAX_SIZE, MIN_SIZE
 from ..imaging.geometry import describe, resize, same_aspect, scaled_shape
 from ..imaging.types import Mask, Picture
@@ -145,7 +145,7 @@ def _areas(zones: Sequence[Zone], artwork: Artwork) -> list[tuple[Area, Material
 def _frame(plan: Plan, artwork: Artwork, shape: tuple[int, ...]) -> Frame:
     """The artwork keeps its place in the picture, unless it comes so near the frame that it needs a margin."""
     sides = np.array(shape[::-1])
-    low, high = np.transpose([(part.start, part.stop) for part in artwork.window[::-1]]) * sides / artwork.canvas[1::-1]
+    low, high = to_pairs(np.array(artwork.corners)) * sides / artwork.canvas[1::-1]
     margin, reach = (
         min(_MARGIN * sides.prod() ** 0.5, 0.15 * sides.min()),
         np.maximum(sides / 2 - low, high - sides / 2),

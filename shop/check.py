@@ -1,33 +1,41 @@
-"""Whether a design can be sewn as drawn at a given width."""
+"""Whether a design can be sewn at a given width, and what its operator should know."""
 
 import math
 import textwrap
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..embroidery.artwork.labels import BARE
+from ..embroidery.artwork.labels import relabelled
 from ..embroidery.artwork.reader import Artwork
 from ..embroidery.machine.hoops import DEFAULT_WIDTH_MM, MAX_SIDE_MM, MIN_WIDTH_MM, check_size, describe_size
-from ..embroidery.machine.threads import POOR_MATCH, to_hex
-from ..embroidery.shapes import Area, offset, opened, paint, parts, rings, shapely
+from ..embroidery.machine.threads import POOR_MATCH, Match, to_hex
+from ..embroidery.shapes import Area, paint, rings, shapely, to_pairs
+from ..embroidery.stitches.layers import SPECK_MM2, sewn_shapes
+from ..embroidery.stitches.plan import Plan
+from ..embroidery.stitches.planner import MAX_PIECES
 from ..imaging.filters import from_bytes, grey, to_bytes
 from ..imaging.types import Picture
 from ..plots.fonts import label_font
 from ..support.errors import SheenError
+from ..support.libraries import cv2
+from .detail import lettering, too_fine
 
 LIMITS = (0.1, 10.0)
 HELP = {
-    "min_line_mm": "The thinnest line that can be sewn.",
-    "min_gap_mm": "The narrowest gap that stays open between stitches.",
+    "min_line_mm": "Thinner lines get a note.",
+    "min_gap_mm": "Narrower gaps get a note, since they may close.",
+    "min_letter_mm": "Smaller lettering cannot be read, and fails the check.",
 }
+MARKS = "Red cannot be sewn. Orange is a thin line or a speck, and blue a narrow gap."
 
-_LINE_MARK, _GAP_MARK = (0.9, 0.05, 0.2), (0.0, 0.4, 1.0)
-_LONGEST_TIP = 6  # in units of the limit: a corner or a taper may be thinner than the limit for this long
-_MOST_SHADED = 0.1
+_FAULT_MARK, _LINE_MARK, _GAP_MARK = (230, 13, 51), (245, 140, 0), (0, 102, 255)
+_CLEAR_LETTER_MM = 6.4
+_MOST_LOST = 0.02  # of the design's area
+_MOST_SHAPES_PER_CM2, _FEW_SHAPES = 8, 60
+_SOME_SHADE = 0.05
 _LEAST_PIXELS_PER_MM, _ENOUGH_PIXELS = 2, 400
 
 
@@ -36,50 +44,69 @@ class CheckConfig:
     width_mm: float = DEFAULT_WIDTH_MM
     min_line_mm: float = 1.3
     min_gap_mm: float = 1.0
+    min_letter_mm: float = 3.5
 
     def __post_init__(self) -> None:
-        if not all(LIMITS[0] <= limit <= LIMITS[1] for limit in (self.min_line_mm, self.min_gap_mm)):
-            raise SheenError("The smallest line and the smallest gap must each be {:g} to {:g} mm.".format(*LIMITS))
+        if not all(LIMITS[0] <= getattr(self, name) <= LIMITS[1] for name in HELP):
+            raise SheenError("The smallest line, gap and letter must each be {:g} to {:g} mm.".format(*LIMITS))
+
+
+@dataclass(frozen=True)
+class Finding:
+    words: str
+    places: list[Area]
+    passes_from_mm: float = 0.0
+    """The width below which a shop would send the design back for it."""
 
 
 @dataclass(frozen=True)
 class Sewability:
     artwork: Artwork
     config: CheckConfig
+    findings: list[Finding]
     lines: list[Area]
     gaps: list[Area]
-    smallest_width_mm: int | None
-    """None if the detail is too fine for any size that can be sewn."""
+    specks: list[Area]
 
     @property
-    def shaded(self) -> bool:
-        return self.artwork.shaded > _MOST_SHADED
+    def faults(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.passes_from_mm > self.config.width_mm]
 
     @property
     def passes(self) -> bool:
-        return not (self.lines or self.gaps or self.shaded)
+        return not self.faults
+
+    @property
+    def smallest_width_mm(self) -> int | None:
+        """None if no size that can be sewn passes."""
+        width = max([MIN_WIDTH_MM, *(finding.passes_from_mm for finding in self.findings)])
+        return math.ceil(width) if width <= MAX_SIDE_MM // max(1, self.artwork.aspect) else None
 
     def warnings(self) -> list[str]:
-        """What will look different from the design, in words that a proof can carry."""
-        config, notes = self.config, []
-        kinds = ("line", self.lines, config.min_line_mm), ("gap", self.gaps, config.min_gap_mm)
-        if faults := [f"{len(at)} {kind}{'s' * (len(at) > 1)} under {least:g} mm" for kind, at, least in kinds if at]:
-            notes.append(f"Too fine at {config.width_mm:g} mm: {' and '.join(faults)}.")
-        if self.shaded:
-            notes.append(f"{self.artwork.shaded:.0%} of the design is shaded or in colours that were merged.")
-        columns = self.artwork.window[1]
-        if columns.stop - columns.start < min(_LEAST_PIXELS_PER_MM * config.width_mm, _ENOUGH_PIXELS):
-            notes.append(f"The artwork is only {columns.stop - columns.start} pixels wide, so detail may be lost.")
-        return notes + [
-            f"No thread is close to {to_hex(match.rgb)}: it is sewn in {match.thread.label}, ΔE {match.gap:.0f} away."
-            for match in self.artwork.matches
-            if match.gap >= POOR_MATCH
-        ]
+        """Why it cannot be sewn, which the customer must know."""
+        return [fault.words for fault in self.faults]
+
+    def notes(self) -> list[str]:
+        """What will differ from the design, for the operator."""
+        config, artwork, faults = self.config, self.artwork, self.faults
+        notes = [finding.words for finding in self.findings if finding.places and finding not in faults]
+        if self.lines:
+            notes.append(f"{_count(self.lines, 'line')} under {config.min_line_mm:g} mm: widened, or running stitch.")
+        if self.gaps:
+            notes.append(f"{_count(self.gaps, 'gap')} under {config.min_gap_mm:g} mm may close.")
+        if artwork.shaded > _SOME_SHADE:
+            notes.append(f"{artwork.shaded:.0%} of the design is shaded, and is sewn in bands.")
+        pixels = round((artwork.corners[1] - artwork.corners[0]).real)
+        if pixels < min(_LEAST_PIXELS_PER_MM * config.width_mm, _ENOUGH_PIXELS):
+            notes.append(f"The artwork is only {pixels} pixels wide, so detail may be lost.")
+        return [*artwork.changes, *notes, *filter(None, map(_poor_match, artwork.matches))]
 
     def verdict(self) -> str:
-        smallest = self.smallest_width_mm
-        size = f"The detail is wide enough from {smallest} mm." if smallest else "No size makes the detail wide enough."
-        return " ".join([*[f"Sewable at {self.config.width_mm:g} mm."] * self.passes, *self.warnings(), size])
+        width, smallest = self.config.width_mm, self.smallest_width_mm
+        if self.passes:
+            return f"Sewable at {width:g} mm."
+        way_out = f"It passes from {smallest} mm." if smallest else "No size passes: simplify the design."
+        return " ".join([f"Cannot be sewn at {width:g} mm.", *self.warnings(), way_out])
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -90,34 +117,83 @@ class Sewability:
             "narrow_gaps": len(self.gaps),
             "shaded_share": round(self.artwork.shaded, 3),
             "smallest_width_mm": self.smallest_width_mm,
+            "notes": self.notes(),
         }
 
+    def marked(self) -> Picture:
+        """The design in pale grey, with MARKS."""
+        tones = 140 + 0.38 * grey(np.array([thread.rgb for thread in self.artwork.threads], np.float32))
+        # Cloth is -1, which is white as a byte.
+        pixels = cv2.cvtColor(relabelled(self.artwork.labels, tones - 256).view(np.uint8), cv2.COLOR_GRAY2RGB)
+        faults = [place for fault in self.faults for place in fault.places]
+        for places, mark in ((self.gaps, _GAP_MARK), (self.lines + self.specks, _LINE_MARK), (faults, _FAULT_MARK)):
+            for outlines in map(rings, places):
+                paint(pixels, outlines, mark)
+                cv2.polylines(pixels, [to_pairs(ring).astype(np.int32) for ring in outlines], True, mark, 2)
+        return from_bytes(pixels)
+
     def overlay(self) -> Picture:
-        """The design in pale grey, with thin lines in red and narrow gaps in blue, over the verdict."""
-        tone = np.where(self.artwork.labels == BARE, 1, 0.55 + 0.38 * grey(self.artwork.paint()))
-        picture = np.dstack([tone] * 3).astype(np.float32)
-        for faults, mark in ((self.lines, _LINE_MARK), (self.gaps, _GAP_MARK)):
-            for grown, colour in ((6.0, tuple(0.7 + 0.3 * channel for channel in mark)), (0.5, mark)):
-                for fault in faults:
-                    paint(picture, rings(offset(fault, grown)), colour)
-        return _captioned(picture, self.verdict())
+        return _captioned(self.marked(), " ".join([self.verdict(), *self.notes(), MARKS]))
 
 
 def check_sewability(artwork: Artwork, config: CheckConfig = CheckConfig()) -> Sewability:
     check_size(config.width_mm, config.width_mm * artwork.aspect)
-    lines: list[Area] = []
-    gaps: list[Area] = []
-    for is_gap, fault in _faults(artwork, config):
-        (gaps if is_gap else lines).append(fault)
+    shapes, specks = sewn_shapes(artwork, config.width_mm)
+    if len(shapes) > MAX_PIECES:
+        words = f"It has {len(shapes):,} separate shapes; the limit is {MAX_PIECES:,}."
+        return Sewability(artwork, config, [Finding(words, [], math.inf)], [], [], [])
+    per_mm = artwork.labels.shape[1] / config.width_mm
+    findings = [
+        _small_letters(artwork, config, per_mm),
+        _specks(shapes, specks, config, per_mm),
+        _crowding(shapes, artwork),
+    ]
+    lines, gaps = too_fine(artwork, config.min_line_mm * per_mm, config.min_gap_mm * per_mm)
+    return Sewability(artwork, config, list(filter(None, findings)), lines, gaps, specks)
 
-    def passes(width_mm: float) -> bool:
-        return not any(_faults(artwork, replace(config, width_mm=width_mm)))
 
-    if lines or gaps:
-        smallest = _first_passing(passes, int(config.width_mm), int(MAX_SIDE_MM / max(1, artwork.aspect)))
-    else:
-        smallest = _first_passing(passes, int(MIN_WIDTH_MM) - 1, int(MAX_SIDE_MM), math.ceil(config.width_mm))
-    return Sewability(artwork, config, lines, gaps, smallest)
+def check_plan(plan: Plan, limits: CheckConfig) -> Sewability:
+    return check_sewability(plan.artwork, replace(limits, width_mm=plan.config.width_mm))
+
+
+def _small_letters(artwork: Artwork, config: CheckConfig, per_mm: float) -> Finding | None:
+    if not (lines := [(height / per_mm, letters) for height, letters in lettering(artwork)]):
+        return None
+    least = min(height for height, _ in lines)
+    fails = least < config.min_letter_mm
+    limit = config.min_letter_mm if fails else _CLEAR_LETTER_MM
+    outcome = "cannot be read" if fails else "needs fine thread to stay crisp"
+    return Finding(
+        f"Lettering {math.floor(10 * least) / 10:g} mm tall {outcome}.",
+        [letter for height, letters in lines if height < limit for letter in letters],
+        config.width_mm * config.min_letter_mm / least,
+    )
+
+
+def _specks(shapes: list[Area], lost: list[Area], config: CheckConfig, per_mm: float) -> Finding:
+    """The shapes that the planner leaves out."""
+    areas = np.sort(shapely.area(shapes + lost)) / per_mm**2
+    needed = areas[np.searchsorted(areas.cumsum(), _MOST_LOST * areas.sum())]
+    share = sum(shape.area for shape in lost) / per_mm**2 / areas.sum()
+    words = f"{_count(lost, 'speck')} too small to sew: left out" + f", {share:.0%} of the design" * bool(share > 0.01)
+    return Finding(f"{words}.", lost, float(config.width_mm * (SPECK_MM2 / needed) ** 0.5))
+
+
+def _crowding(shapes: list[Area], artwork: Artwork) -> Finding | None:
+    if len(shapes) < _FEW_SHAPES:
+        return None
+    words = f"Its {len(shapes):,} separate shapes are too many for this size, as a photo's are."
+    return Finding(words, [], 10 * (len(shapes) / _MOST_SHAPES_PER_CM2 / artwork.aspect) ** 0.5)
+
+
+def _poor_match(match: Match) -> str:
+    nearest = min(gap for _, gap in match.candidates)
+    words = f"No thread is close to {to_hex(match.rgb)}: it is sewn in {match.thread.label}, ΔE {match.gap:.0f} away."
+    return words if nearest >= POOR_MATCH else ""
+
+
+def _count(things: list[Area], noun: str) -> str:
+    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"
 
 
 def _captioned(picture: Picture, caption: str) -> Picture:
@@ -127,53 +203,3 @@ def _captioned(picture: Picture, caption: str) -> Picture:
     sheet.paste(Image.fromarray(to_bytes(picture)), ((width - picture.shape[1]) // 2, 24))
     ImageDraw.Draw(sheet).text((24, height), "\n".join(lines), "#222222", label_font(26, caption), spacing=8)
     return from_bytes(np.asarray(sheet))
-
-
-def _faults(artwork: Artwork, config: CheckConfig) -> Iterator[tuple[bool, Area]]:
-    """Each place that is too fine, and whether it is a gap: bare cloth, or a ground between later stitches."""
-    height, width = artwork.labels.shape
-    line, gap = (limit * width / config.width_mm for limit in (config.min_line_mm, config.min_gap_mm))
-    for outline, later in zip(artwork.outlines[::-1], artwork.covers[::-1], strict=False):
-        for part in parts(outline):
-            yield from ((False, fault) for fault in _too_thin(part, line) if not _lies_between(fault, later))
-            if not later.is_empty:
-                yield from ((True, fault) for fault in _too_thin(part, gap) if _lies_between(fault, later))
-    margin = 4 * gap
-    for part in parts(shapely.box(-margin, -margin, width + margin, height + margin).difference(artwork.covers[0])):
-        yield from ((True, fault) for fault in _too_thin(part, gap))
-
-
-def _lies_between(fault: Area, later: Area) -> bool:
-    around = shapely.segmentize(offset(fault, 1.5).boundary, 2)
-    shapely.prepare(later)
-    return bool(shapely.contains_xy(later, shapely.get_coordinates(around)).mean() > 0.55)
-
-
-def _too_thin(part: Area, limit: float) -> list[Area]:
-    """The stretches narrower than `limit`: a whole piece, a neck between two wider parts, or a long tip."""
-    wide = opened(part, limit)
-    if wide.is_empty:
-        return [part]
-    faults = []
-    for rest in parts(part.difference(wide), 0.1 * limit**2):
-        reach = rest.length / 2 / limit
-        if reach > _LONGEST_TIP + 1 or (reach > 2.5 and _is_neck(rest, wide, limit)):
-            faults.append(rest)
-    return faults
-
-
-def _is_neck(rest: Area, wide: Area, limit: float) -> bool:
-    return len(parts(offset(rest, 0.02 * limit).intersection(wide))) > 1
-
-
-def _first_passing(passes: Callable[[float], bool], low: int, high: int, first: int = 0) -> int | None:
-    """A width above `low` that passes while the next smaller one fails, found by doubling and then halving."""
-    trial = first or min(2 * low, high)
-    while not passes(trial):
-        if trial >= high:
-            return None
-        low, trial = trial, min(2 * trial, high)
-    while trial - low > 1:
-        middle = (low + trial) // 2
-        low, trial = (low, middle) if passes(middle) else (middle, trial)
-    return trial

@@ -7,9 +7,13 @@ from pathlib import Path
 from ..embroidery.machine.formats import FORMATS, encode
 from ..embroidery.machine.pattern import Pattern
 from ..embroidery.machine.svg import to_svg
+from ..embroidery.stitches.plan import Plan
+from ..imaging.types import Picture
 from ..support.errors import SheenError
 from ..support.files import atomic_write
-from ..support.tables import write_table
+from ..support.tables import table_bytes
+from . import proof, worksheet
+from .check import Sewability
 from .quote import QuoteConfig
 
 KINDS = (*FORMATS, "svg")
@@ -27,22 +31,33 @@ def endings(kinds: Sequence[str] = KINDS) -> list[str]:
     return [*(f".{kind}" for kind in kinds), "_threads.csv"]
 
 
-def export(pattern: Pattern, stem: Path, kinds: Sequence[str] = KINDS, title: str = "") -> list[Path]:
-    """Write the files of `kinds`, and always the thread list, since no machine format names the real threads."""
-    contents = [
-        to_svg(pattern, title or stem.name) if kind == "svg" else encode(pattern, kind, stem.name) for kind in kinds
-    ]
-    *paths, thread_list = (Path(f"{stem}{ending}") for ending in endings(kinds))
-    for path, content in zip(paths, contents, strict=True):
-        write_bytes(path, content)
-    write_table(thread_list, _thread_rows(pattern))
-    return [*paths, thread_list]
+def machine_files(pattern: Pattern, name: str, kinds: Sequence[str] = KINDS, title: str = "") -> dict[str, bytes]:
+    """By their endings: those of `kinds`, and always the thread list, since no machine format names real threads."""
+    contents = [to_svg(pattern, title or name) if kind == "svg" else encode(pattern, kind, name) for kind in kinds]
+    return dict(zip(endings(kinds), [*contents, table_bytes(_thread_rows(pattern))], strict=True))
 
 
-def write_bytes(path: Path, content: bytes) -> Path:
-    with atomic_write(path) as scratch:
-        scratch.write_bytes(content)
-    return path
+def make_sheets(
+    pattern: Pattern,
+    drawing: Picture,
+    check: Sewability | None,
+    shown: tuple[Picture | None, Picture | None],
+    config: proof.ProofConfig,
+    quote: QuoteConfig,
+) -> dict[str, bytes]:
+    """The proof, with a preview and a mock-up `shown`, and for stitches planned here the operator's sheet."""
+    sheets = {proof.ENDING: proof.make_proof(pattern, *shown, config, quote, drawing)}
+    if check and isinstance(pattern, Plan):
+        sheets[worksheet.ENDING] = worksheet.make_worksheet(pattern, check, drawing, config, quote)
+    return sheets
+
+
+def save_files(stem: Path, files: dict[str, bytes]) -> list[Path]:
+    paths = [Path(f"{stem}{ending}") for ending in files]
+    for path, content in zip(paths, files.values(), strict=True):
+        with atomic_write(path) as scratch:
+            scratch.write_bytes(content)
+    return paths
 
 
 def _thread_rows(pattern: Pattern) -> list[Sequence[object]]:

@@ -1,6 +1,7 @@
 """A PDF page measured in mm from its top left corner. Text is drawn as it is, never read as markup."""
 
 import io
+import tempfile
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -8,16 +9,16 @@ from typing import Any
 from PIL import Image
 
 from ..imaging.filters import to_bytes
-from ..imaging.geometry import shrink
+from ..imaging.geometry import scaled_shape
 from ..imaging.types import Picture
 from ..plots.fonts import font_file
-from ..support.libraries import LazyModule, require
+from ..support.libraries import LazyModule, cv2, require
 
 INK, FAINT, RULE = "#1c1c1c", "#666666", "#c8c8c8"
 
 _metrics = LazyModule("reportlab.pdfbase.pdfmetrics", "reportlab")
 _POINTS = 72 / 25.4
-_PIXELS_PER_MM = 14
+_PIXELS_PER_MM = 12
 _REGULAR, _BOLD = "Sheen-Regular", "Sheen-Bold"
 _CHINESE, _KOREAN = "STSong-Light", "HYSMyeongJo-Medium"  # PDF viewers supply these; the first has kana too
 
@@ -26,6 +27,7 @@ class Page:
     def __init__(self, width: float, height: float, title: str) -> None:
         self.width, self.height = width, height
         self._stream = io.BytesIO()
+        require("reportlab.rl_config", "reportlab").useA85 = 0  # which would spell out each picture in Python
         canvas = require("reportlab.pdfgen.canvas", "reportlab").Canvas
         self._canvas = canvas(self._stream, (width * _POINTS, height * _POINTS), initialFontName=_font("a", False))
         self._canvas.setTitle(_printable(title))
@@ -49,6 +51,10 @@ class Page:
             line.textOut("".join(letters))
         self._canvas.drawText(line)
 
+    def heading(self, x: float, y: float, text: str, room: float) -> None:
+        self.text(x, y, text, room, 10, bold=True)
+        self.line(x, y + 1.6, room)
+
     def line(self, x: float, y: float, length: float, colour: str = RULE) -> None:
         self.box(x, y, length, 0.2, colour, colour)
 
@@ -60,11 +66,12 @@ class Page:
 
     def picture(self, picture: Picture, x: float, y: float, width: float, height: float) -> None:
         """Only the pixels are embedded, so nothing of the workflow travels with them."""
-        pixels = io.BytesIO()
-        small = shrink(picture, round(max(width, height) * _PIXELS_PER_MM))
-        Image.fromarray(to_bytes(small)).save(pixels, "JPEG", quality=92, subsampling=0)
-        image = require("reportlab.lib.utils", "reportlab").ImageReader(pixels)
-        self._canvas.drawImage(image, *self._at(x, y + height), width * _POINTS, height * _POINTS)
+        pixels, side = to_bytes(picture), round(max(width, height) * _PIXELS_PER_MM)
+        if side < 0.8 * max(pixels.shape):
+            pixels = cv2.resize(pixels, scaled_shape(pixels.shape, side)[::-1], interpolation=cv2.INTER_AREA)
+        with tempfile.TemporaryDirectory() as folder:  # ReportLab copies a JPEG file as it is, but decodes a stream
+            Image.fromarray(pixels).save(image := f"{folder}/picture.jpg", quality=92, subsampling=0)
+            self._canvas.drawImage(image, *self._at(x, y + height), width * _POINTS, height * _POINTS)
 
     def finish(self) -> bytes:
         self._canvas.save()
@@ -79,7 +86,12 @@ def _printable(text: str) -> str:
 
 
 def _width(text: str, size: float, bold: bool) -> float:
-    return sum(_metrics.stringWidth(letter, _font(letter, bold), size) for letter in text) / _POINTS
+    return sum(_advance(letter, bold) for letter in text) * size / _POINTS
+
+
+@cache
+def _advance(letter: str, bold: bool) -> float:
+    return _metrics.stringWidth(letter, _font(letter, bold), 1)
 
 
 @cache

@@ -3,8 +3,10 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..embroidery.machine.pattern import Pattern
+from ..embroidery.stitches.plan import Plan
 from ..imaging.types import Picture
 from ..plots.figure import ACCENT
 from ..preview.drawing import HELP as DRAWING_HELP
@@ -25,13 +27,13 @@ HELP = {
     "shop": "Your shop's name.",
     "paper": "A4 or Letter. A design too large for it gets a larger sheet, so that it stays at 1:1.",
     "cloth": DRAWING_HELP["cloth"],
-    "note": "Printed above the signature, such as Sewability Check's warnings.",
+    "note": "For the customer, above the signature, such as Sewability Check's warnings.",
 }
 
-_EDGE, _GAP, _ROW = 12.0, 6.0, 5.4
+EDGE, GAP, ROW = 12.0, 6.0, 5.4
 _TOP, _FOOT = 35.0, 32.0
-_SIDE = 72.0  # the narrowest that the column of previews may be
-_FACTS = 9
+_SIDE = 66.0  # the narrowest that the column of previews may be
+_FACTS, _MOST_THREADS = 9, 24
 _NOTE_LETTERS = 110
 _USUAL_QUOTE = QuoteConfig()
 
@@ -61,24 +63,25 @@ def make_proof(
     drawing: Picture | None = None,
 ) -> bytes:
     """A PDF with the stitches at 1:1 beside the other pictures. Giving the `drawing` saves making it again."""
-    pictures = [(caption, item) for caption, item in (("Preview", preview), ("Mock-up", mockup)) if item is not None]
+    shown = {"Your artwork": pattern.artwork.original() if isinstance(pattern, Plan) else None}
+    pictures = [item for item in (shown | {"Preview": preview, "Mock-up": mockup}).items() if item[1] is not None]
     width, height = (side + 2 * MARGIN_MM for side in pattern.size)
     note = textwrap.wrap(f"{pattern.note} {config.note}".strip(), _NOTE_LETTERS, max_lines=6, placeholder="…")
-    tables = _ROW * (max(_FACTS, len(pattern.blocks)) + 2 + len(note))
-    needed = max(width, 60) + (_GAP + _SIDE) * bool(pictures) + 2 * _EDGE, _TOP + height + _GAP + tables + _FOOT
+    tables = ROW * (max(_FACTS, min(len(pattern.blocks), _MOST_THREADS + 1)) + 2 + len(note))
+    needed = max(width, 60) + (GAP + _SIDE) * bool(pictures) + 2 * EDGE, _TOP + height + GAP + tables + _FOOT
     page = Page(*_sheet(config.paper, *needed), config.title)
-    bottom = page.height - _FOOT - tables - _GAP
-    _heading(page, config)
-    page.text(_EDGE, _TOP - 2, "Stitches at actual size", 60, 8, FAINT)
+    bottom = page.height - _FOOT - tables - GAP
+    draw_heading(page, config, "Embroidery proof")
+    page.text(EDGE, _TOP - 2, "Stitches at actual size", 60, 8, FAINT)
     if drawing is None:
         drawing = draw_pattern(pattern, DrawingConfig(cloth=config.cloth)).picture
-    page.picture(drawing, _EDGE, _TOP, width, height)
-    used = max(_TOP + height, _previews(page, pictures, _EDGE + max(width, 60) + _GAP, bottom))
-    half = (page.width - 2 * _EDGE - _GAP) / 2
-    _facts(page, _describe(pattern, config, quote), used + _GAP + _ROW, half)
-    _threads(page, pattern, quote, _EDGE + half + _GAP, used + _GAP + _ROW, half)
+    page.picture(drawing, EDGE, _TOP, width, height)
+    used = max(_TOP + height, _previews(page, pictures, max(width, 60), bottom))
+    half = (page.width - 2 * EDGE - GAP) / 2
+    draw_facts(page, "Order", _describe(pattern, config, quote), used + GAP + ROW, half)
+    draw_threads(page, pattern, quote, EDGE + half + GAP, used + GAP + ROW, half)
     for number, line in enumerate(note, -len(note)):
-        page.text(_EDGE, page.height - _FOOT + (number + 0.5) * _ROW, line, page.width - 2 * _EDGE, colour=ACCENT)
+        page.text(EDGE, page.height - _FOOT + (number + 0.5) * ROW, line, page.width - 2 * EDGE, colour=ACCENT)
     _approval(page)
     return page.finish()
 
@@ -88,26 +91,33 @@ def _sheet(paper: str, width: float, height: float) -> tuple[float, float]:
     return next((sheet for sheet in sheets if sheet[0] >= width and sheet[1] >= height), (max(width, 210), height))
 
 
-def _heading(page: Page, config: ProofConfig) -> None:
-    room = page.width - 2 * _EDGE
-    page.text(_EDGE, 18, config.title, 0.66 * room, 17, bold=True)
-    page.text(page.width - _EDGE, 18, config.shop, -0.32 * room, 11)
-    page.text(_EDGE, 24, "Embroidery proof" + f" for {config.customer}" * bool(config.customer), room, 10, FAINT)
-    page.line(_EDGE, 27, room)
+def draw_heading(page: Page, config: ProofConfig, kind: str) -> None:
+    room = page.width - 2 * EDGE
+    page.text(EDGE, 18, config.title, 0.66 * room, 17, bold=True)
+    page.text(page.width - EDGE, 18, config.shop, -0.32 * room, 11)
+    page.text(EDGE, 24, kind + f" for {config.customer}" * bool(config.customer), room, 10, FAINT)
+    page.line(EDGE, 27, room)
 
 
-def _previews(page: Page, pictures: Sequence[tuple[str, Picture]], left: float, bottom: float) -> float:
-    """Stack the pictures at one width, and say where they end."""
+def _previews(page: Page, pictures: Sequence[tuple[str, Any]], beside: float, bottom: float) -> float:
+    """Lay the pictures out at one width, in as many columns as shows them largest, and say where they end."""
     if not pictures:
         return _TOP
-    aspects = [picture.shape[0] / picture.shape[1] for _, picture in pictures]
-    room = page.width - _EDGE - left
-    width, top = min(room, (bottom - _TOP - 7 * (len(pictures) - 1)) / sum(aspects)), _TOP
-    for (caption, picture), aspect in zip(pictures, aspects, strict=True):
-        page.text(left, top - 2, caption, room, 8, FAINT)
-        page.picture(picture, left, top, width, width * aspect)
-        top += width * aspect + 7
-    return top - 7
+    left, aspects = EDGE + beside + GAP, [picture.shape[0] / picture.shape[1] for _, picture in pictures]
+    room = page.width - EDGE - left
+
+    def fitted(columns: int) -> tuple[float, int, list[float]]:
+        rows = [max(aspects[start : start + columns]) for start in range(0, len(aspects), columns)]
+        height = bottom - _TOP - 7 * (len(rows) - 1)
+        return min(beside - 2 * MARGIN_MM, (room + GAP) / columns - GAP, height / sum(rows)), columns, rows
+
+    width, columns, rows = max(map(fitted, (1, 2)))
+    tops = [_TOP + sum(rows[:row]) * width + 7 * row for row in range(len(rows) + 1)]
+    for number, ((caption, picture), aspect) in enumerate(zip(pictures, aspects, strict=True)):
+        x, y = left + number % columns * (width + GAP), tops[number // columns]
+        page.text(x, y - 2, caption, room / columns, 8, FAINT)
+        page.picture(picture, x, y, width, width * aspect)
+    return tops[-1] - 7
 
 
 def _describe(pattern: Pattern, config: ProofConfig, quote: QuoteConfig) -> dict[str, str]:
@@ -128,35 +138,44 @@ def _describe(pattern: Pattern, config: ProofConfig, quote: QuoteConfig) -> dict
     }
 
 
-def _facts(page: Page, facts: dict[str, str], top: float, room: float) -> None:
-    page.text(_EDGE, top, "Order", room, 10, bold=True)
-    page.line(_EDGE, top + 1.6, room)
-    for row, (name, value) in enumerate((item for item in facts.items() if item[1]), 1):
-        page.text(_EDGE, top + 1 + row * _ROW, name, 24, colour=FAINT)
-        page.text(_EDGE + 26, top + 1 + row * _ROW, value, room - 26, bold=name.startswith("Total"))
+def draw_facts(page: Page, title: str, facts: dict[str, str], top: float, room: float) -> float:
+    """Returns the last baseline."""
+    page.heading(EDGE, top, title, room)
+    for name, value in (item for item in facts.items() if item[1]):
+        top += ROW
+        page.text(EDGE, top + 1, name, 24, colour=FAINT)
+        page.text(EDGE + 26, top + 1, value, room - 26, bold=name.startswith("Total"))
+    return top + 1
 
 
-def _threads(page: Page, pattern: Pattern, quote: QuoteConfig, left: float, top: float, room: float) -> None:
-    page.text(left, top, "Threads in order", room - 30, 10, bold=True)
+def draw_threads(
+    page: Page, pattern: Pattern, quote: QuoteConfig, left: float, top: float, room: float, kinds: Sequence[str] = ()
+) -> float:
+    """Returns the last baseline."""
+    page.heading(left, top, "Threads in order", room)
     page.text(left + room - 15, top, "stitches", -15, 8, FAINT)
     page.text(left + room, top, "thread", -14, 8, FAINT)
-    page.line(left, top + 1.6, room)
-    for number, block in enumerate(pattern.blocks, 1):
-        baseline = top + 1 + number * _ROW
+    for number, block in enumerate(pattern.blocks[:_MOST_THREADS], 1):
+        baseline = top + 1 + number * ROW
         page.text(left + 4, baseline, str(number), -5, colour=FAINT)
         page.box(left + 5.5, baseline - 3.2, 6, 4, block.thread.hex)
-        page.text(left + 13.5, baseline, block.thread.label, room - 42)
+        page.text(left + 13.5, baseline, block.thread.label, room - 42 - 50 * bool(kinds))
+        if kinds:
+            page.text(left + room - 76, baseline, kinds[number - 1], 46, colour=FAINT)
         page.text(left + room - 15, baseline, f"{block.stitches:,}", -13)
         page.text(left + room, baseline, f"{quote.metres(block):.1f} m", -14)
+    if (more := len(pattern.blocks) - _MOST_THREADS) > 0:
+        page.text(left + 5.5, baseline + ROW, f"and {more:,} more, in the thread list", room, colour=FAINT)
+    return baseline
 
 
 def _approval(page: Page) -> None:
-    room, base = page.width - 2 * _EDGE, page.height - 21
+    room, base = page.width - 2 * EDGE, page.height - 21
     for label, start, share in (("Approved by", 0, 0.36), ("Signature", 0.39, 0.38), ("Date", 0.8, 0.2)):
-        page.line(_EDGE + start * room, base, share * room, INK)
-        page.text(_EDGE + start * room, base + 3.6, label, share * room, 8, FAINT)
+        page.line(EDGE + start * room, base, share * room, INK)
+        page.text(EDGE + start * room, base + 3.6, label, share * room, 8, FAINT)
     page.text(
-        _EDGE, base + 9, f"Previews are impressions; the drawing shows the planned stitches. {DRAFT}", room, 7, FAINT
+        EDGE, base + 9, f"Previews are impressions; the drawing shows the planned stitches. {DRAFT}", room, 7, FAINT
     )
-    page.text(_EDGE, base + 12.5, "Printed colours differ from thread. At 100% this bar is 50 mm long:", 88, 7, FAINT)
-    page.box(_EDGE + 88, base + 11, 50, 1.2, INK, INK)
+    page.text(EDGE, base + 12.5, "Printed colours differ from thread. At 100% this bar is 50 mm long:", 88, 7, FAINT)
+    page.box(EDGE + 88, base + 11, 50, 1.2, INK, INK)

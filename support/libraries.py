@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import threading
 from functools import cached_property
 from importlib.util import find_spec
 from types import ModuleType
@@ -9,11 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import SheenError
 
+_IMPORTING = threading.RLock()  # two threads that import parts of one package can each get half of it
+
 
 def require(module: str, package: str) -> ModuleType:
     """Import `module`, or say how to get the pip package that provides it."""
     try:
-        return importlib.import_module(module)
+        with _IMPORTING:
+            return importlib.import_module(module)
     except Exception as error:  # a broken install can raise anything
         absent = isinstance(error, ModuleNotFoundError)
         advice = how_to_install(package) if absent else _how_to_repair(module, package)
@@ -51,7 +55,7 @@ class LazyModule:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self._loaded, name)
+        return vars(self).setdefault(name, getattr(self._loaded, name))
 
 
 if TYPE_CHECKING:

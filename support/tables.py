@@ -1,5 +1,6 @@
 """CSV files that go to and come from spreadsheets."""
 
+import codecs
 import csv
 import io
 import locale
@@ -9,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import SheenError
 from .files import atomic_write
@@ -25,12 +27,18 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 def write_table(path: str | Path, rows: Iterable[Sequence[object]]) -> None:
     """Write rows as they come. None is an empty cell, and text that would run as a formula gets a leading '."""
+    with atomic_write(Path(path)) as scratch, scratch.open("wb") as file:
+        _write_rows(file, rows)
+
+
+def table_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+    _write_rows(file := io.BytesIO(), rows)
+    return file.getvalue()
+
+
+def _write_rows(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
     # The byte-order mark tells Excel that the file is UTF-8.
-    with (
-        atomic_write(Path(path)) as scratch,
-        scratch.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
-    ):
-        csv.writer(file).writerows([_guard(cell) for cell in row] for row in rows)
+    csv.writer(codecs.getwriter("utf-8-sig")(file, "replace")).writerows([_guard(cell) for cell in row] for row in rows)
 
 
 def read_table(path: str | Path) -> list[list[str]]:

@@ -52,7 +52,8 @@ def test_only_the_one_reader_decodes_pictures():
     tops = [path.parent for path in root.glob("[!.]*/__init__.py")]
     texts = {path: path.read_text(encoding="utf-8") for top in tops for path in top.rglob("*.py")}
     readers = {path for path, text in texts.items() if any(w in text for w in ("Image.open", "imread", "imdecode"))}
-    assert readers == {root / "imaging" / "files.py", root / "metrics" / "folders.py"}  # the second reads headers
+    helpers = {root / "metrics" / "folders.py", root / "imaging" / "vectors.py"}  # for headers, and for resvg's output
+    assert readers == {root / "imaging" / "files.py", *helpers}
 
 
 def test_each_format_scores_as_its_clean_copy(shared_data, tmp_path):

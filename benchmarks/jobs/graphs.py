@@ -42,6 +42,7 @@ def upstream(graph, key):
 def _pictures(inputs):
     reference, design = out("PrepareReference"), out("PrepareDesign")
     return {
+        "LoadArtwork": {"file": inputs.name("logo.png")},
         "PrepareDesign": {"image": LOGO, "mask": LOGO_MASK, "size": inputs.side(768)},
         "PrepareReference": {"image": PHOTO},
         "Flatten": {"image": reference},

@@ -1,5 +1,6 @@
 """A design as regions of thread: cleaned, cropped and matched to a chart."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,24 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...imaging.backdrop import BACKGROUND_HELP, BACKGROUNDS, find_sewn, unlike
-from ...imaging.color_names import colour_words, read_colour, read_colours
+from ...imaging.color_names import colour_words, read_colours
 from ...imaging.design import DesignConfig, prepare_design
-from ...imaging.filters import length, to_bytes
-from ...imaging.geometry import Shape, pad, resize, scaled_shape, shrink
-from ...imaging.masks import Region, bounds, erode, fill_holes, opacity, pieces
-from ...imaging.noise import denoise
+from ...imaging.filters import from_bytes
+from ...imaging.geometry import Shape, pad, resize
+from ...imaging.masks import NEAR_WHITE, bounds, touching
 from ...imaging.types import Mask, Picture
 from ...support.errors import SheenError
-from ...support.libraries import cv2
 from ...support.parallel import each
 from ..machine.charts import load_chart
-from ..machine.threads import POOR_MATCH, Match, Thread, colour_gaps, match_threads, to_hex
+from ..machine.threads import Match, Thread, colour_gaps, to_hex
 from ..shapes import Area, shapely, trace
-from .blends import find_blends
-from .icons import LARGEST_ICON, enlarge_icon
-from .labels import BARE
-from .separation import separate
+from .backdrop import BACKGROUND_HELP, BACKGROUNDS, bare_backdrop, strays
+from .blends import clean_bands
+from .edits import EXAMPLE, Edit, meant, read_edits
+from .labels import BARE, areas_of, relabelled
+from .order import knocked_out, sewing_order
+from .page import Page, read_page
+from .regions import Regions, find_regions
+from .spools import Spools, choose_spools
 
 MAX_COLORS = 15
 
@@ -33,14 +35,11 @@ HELP = {
     "colors": "At most this many threads. Six is usual, and nine is a common limit.",
     "background": BACKGROUND_HELP,
     "bare_colors": "Colours of the design that are left to the cloth, such as white #1d3557.",
+    "edits": f"For single colours, the thread, stitch (fill, satin or run), angle and place in the order: {EXAMPLE}",
 }
 
-_WORKING_PIXELS = 1_000_000
-_LONGEST_SIDE = 2000
-_DETAIL_PIXELS = 5
-_SOME_SHADE = 0.02
-_SAME_NAME = 20.0  # in CIEDE2000
-_LEAST_BARE = 1e-3  # of what is sewn
+_LIKE_BACKDROP = 3.5  # in CIEDE2000
+_DUST, _WORTH_A_WORD, _MUCH = 1e-4, 1e-3, 0.15  # of what is sewn
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,7 @@ class PaletteConfig:
     colors: int = 9
     background: str = BACKGROUNDS[0]
     bare_colors: str = ""
+    edits: str = ""
 
     def __post_init__(self) -> None:
         if not 1 <= self.colors <= MAX_COLORS:
@@ -55,19 +55,26 @@ class PaletteConfig:
         if self.background not in BACKGROUNDS:
             raise SheenError(f"The background is {self.background!r}. Give one of {', '.join(BACKGROUNDS)}.")
         read_colours(self.bare_colors)
+        read_edits(self.edits)
 
 
 @dataclass(frozen=True, eq=False)
 class Artwork:
     labels: NDArray
     """The index in `threads` of each pixel, or BARE. The artwork touches all four sides."""
+    lead: NDArray
+    """How clearly each pixel has its label, which places the edges between pixels."""
+    forms: NDArray | None
+    """A number from 1 for the pixels of each gradient that several threads sew as bands."""
     threads: tuple[Thread, ...]
-    """In sewing order: broad areas first and fine detail last."""
+    """In sewing order: broad areas first and fine detail last. One may come again for its lettering."""
+    edits: tuple[Edit, ...]
+    """One for each thread."""
     matches: tuple[Match, ...]
-    shaded: float
-    """The share of the design that is gradient or texture."""
+    changes: tuple[str, ...]
+    """What was left out or joined, in words."""
     canvas: Shape
-    window: tuple[slice, slice]
+    corners: tuple[complex, complex]
     """Where the artwork lies on the `canvas` that it came on."""
     source: Picture
     """The design's own colours there, at any size."""
@@ -80,28 +87,44 @@ class Artwork:
         """Height over width."""
         return self.labels.shape[0] / self.labels.shape[1]
 
+    @property
+    def window(self) -> tuple[slice, slice]:
+        return _window(*self.corners)
+
     @cached_property
     def outlines(self) -> list[Area]:
         """Each thread's region, in pixels."""
-        return each(lambda index: trace(self.labels == index), range(len(self.threads)))
+        return each(lambda index: trace(self.labels == index, self.lead), range(len(self.threads)))
 
     @cached_property
     def covers(self) -> list[Area]:
         """For each thread, what it and those after it cover together; then an empty area."""
-        covers = each(lambda index: trace(self.labels >= index), range(len(self.threads) - 1))
+        covers = each(lambda index: trace(self.labels >= index, self.lead), range(len(self.threads) - 1))
         return [*covers, self.outlines[-1], shapely.MultiPolygon()]
 
     @cached_property
     def blends(self) -> list[Area]:
-        """Each gradient that several threads sew as bands, in pixels."""
-        return find_blends(self.labels, self.source) if self.shaded > _SOME_SHADE else []
+        """The `forms`, in pixels."""
+        return [] if self.forms is None else [trace(self.forms == form + 1) for form in range(self.forms.max())]
+
+    @property
+    def shaded(self) -> float:
+        """The share of the design that is gradient."""
+        return 0.0 if self.forms is None else np.count_nonzero(self.forms) / np.count_nonzero(self.labels != BARE)
 
     def describe(self) -> dict[str, Any]:
-        return {"threads": len(self.threads), "colors": [match.describe() for match in self.matches]}
+        colours = [match.describe() for match in self.matches]
+        return {"threads": len(set(self.threads)), "colors": colours, "changes": list(self.changes)}
 
     def paint(self, backdrop: float = 1.0) -> Picture:
         colours = np.divide([thread.rgb for thread in self.threads], 255)
         return np.vstack([colours, [backdrop] * 3]).astype(np.float32)[self.labels]
+
+    def original(self) -> Picture:
+        """As it came. What was transparent is pale grey, against which white shows."""
+        if self.backdrop is not None:
+            return self.source
+        return self.source * (1 - 0.16 * resize((self.labels == BARE).astype(np.float32), self.source.shape))[..., None]
 
     def snapped(self) -> tuple[Picture, Mask]:
         """The design in its threads' colours and its foreground, placed as it came and prepared for a preview."""
@@ -121,125 +144,95 @@ def read_artwork(
     config: PaletteConfig = PaletteConfig(),
 ) -> Artwork:
     """Find the artwork of a raw design (with its `transparency`) or a prepared one (with its `foreground`)."""
-    has_alpha = opacity(transparency, picture.shape) is not None  # such files are lossless
-    picture, noise = (picture, 0.0) if has_alpha or max(picture.shape) <= LARGEST_ICON else denoise(picture)
-    alpha, chart = _sewn(picture, transparency, foreground, config, noise), chart or load_chart()
-    backdrop = None if has_alpha else _backdrop(picture, alpha)  # the colour of a hidden pixel means nothing
-    artwork = _in_threads(picture, alpha, backdrop, chart, config.colors, noise)
-    if config.background == "auto" and _needs_knocking_out(artwork, picture, alpha):
-        alpha = _sewn(picture, transparency, foreground, replace(config, background="everywhere"), noise)
-        return _in_threads(picture, alpha, backdrop, chart, config.colors, noise)
-    return artwork
-
-
-def _sewn(
-    picture: Picture, transparency: Mask | None, foreground: Mask | None, config: PaletteConfig, noise: float
-) -> Mask:
-    alpha = find_sewn(picture, transparency, foreground, config.background, noise)
-    for word in colour_words(config.bare_colors):
-        colour = _meant(word, picture[alpha >= alpha.max() / 2]) if word.isalpha() else read_colour(word)
-        kept = np.minimum(alpha, unlike(picture, np.divide(colour, 255)) * alpha.max())
-        if np.count_nonzero(kept < alpha / 2) < _LEAST_BARE * np.count_nonzero(alpha):
-            raise SheenError(f"Nothing that is sewn has the colour {to_hex(colour)}. Take it out of bare_colors.")
-        if kept.max() < alpha.max() / 2:
-            raise SheenError(f"With {to_hex(colour)} left bare there is nothing to sew.")
-        alpha = kept
-    return alpha
-
-
-def _meant(name: str, pixels: NDArray) -> tuple[int, int, int]:
-    """A name stands for the design's own colour of that name: its red, whichever red that is."""
-    colours, counts = np.unique(to_bytes(pixels[:: 1 + len(pixels) // 20_000]), axis=0, return_counts=True)
-    common = colours[counts >= min(counts.max(), 2 * _LEAST_BARE * counts.sum())]
-    gaps = colour_gaps([read_colour(name)], common)[0]
-    return tuple(common[gaps.argmin()].tolist()) if gaps.min() < _SAME_NAME else read_colour(name)
-
-
-def _needs_knocking_out(artwork: Artwork, picture: Picture, alpha: Mask) -> bool:
-    """Whether an emblem in the backdrop's colour would vanish, since the threads are too few to give it its own."""
-    if (backdrop := artwork.backdrop) is None:
-        return False
-    gaps = colour_gaps([backdrop], [thread.rgb for thread in artwork.threads])
-    if len(artwork.threads) > 1 and gaps.min() < POOR_MATCH:
-        return False
-    emblem = (length(picture[::2, ::2] - backdrop / 255) < 0.1) & (alpha[::2, ::2] > 0.5)
-    return erode(emblem, 1).sum() > _LEAST_BARE * np.count_nonzero(alpha[::2, ::2])
-
-
-def _in_threads(
-    picture: Picture, alpha: Mask, backdrop: NDArray | None, chart: Sequence[Thread], most: int, noise: float
-) -> Artwork:
-    window = bounds(alpha >= alpha.max() / 2)
-    crop = alpha[window].shape
-    shape = scaled_shape(crop, min(_LONGEST_SIDE, (_WORKING_PIXELS * max(crop) / min(crop)) ** 0.5))
-    source, coverage = _shrink(picture[window], alpha[window], max(shape))
-    if max(crop) <= LARGEST_ICON:
-        source, coverage = enlarge_icon(source, coverage)
-    labels, colours, shaded = separate(source, coverage, backdrop, most, shape, noise)
-    areas = np.bincount(labels[labels != BARE], minlength=len(colours))
-    if not areas.any():
-        raise SheenError("The design has only specks, and nothing large enough to sew.")
-    used = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]
-    matches = match_threads(colours[used], areas[used] / areas.sum(), chart)
-    sewn = bounds(labels != BARE)  # specks along the edge have gone
-    window, source = (
-        _narrowed(window, sewn, shape),
-        source[_narrowed(np.s_[0 : len(source), 0 : source.shape[1]], sewn, shape)],
+    page, chart = read_page(picture, transparency, foreground, config.background), chart or load_chart()
+    regions = find_regions(page.colours, page.backdrop)
+    is_cut_out = foreground is not None and not regions.is_lossy  # else the backdrop's ripples passed for artwork
+    sewn, changes = _sewn(regions, page, config, is_cut_out)
+    spools = _spools(sewn, regions, chart, config)
+    if config.background == "auto" and page.backdrop is not None and spools.would_hide(page.backdrop):
+        sewn, changes = _sewn(regions, page, replace(config, background="everywhere"), is_cut_out)
+        spools = _spools(sewn, regions, chart, config)
+    crop, turns = bounds(sewn != BARE), spools.turns
+    labels, forms = clean_bands(relabelled(sewn[crop], spools.numbers), regions.steps[crop], spools.tones)
+    areas = areas_of(labels, len(turns))
+    order = [turn for turn in sewing_order(labels, [edit.order for _, edit in turns]) if areas[turn]]
+    labels = relabelled(labels, [order.index(turn) if turn in order else BARE for turn in range(len(turns))])
+    turns = [turns[turn] for turn in order]
+    for index, (_, edit) in enumerate(turns[:-1]):
+        if edit.order is None and (letters := knocked_out(labels, index)) is not None:
+            labels[letters] = len(turns)
+            turns.append(turns[index])
+    threads, edits = zip(*turns, strict=True)
+    shown = _window(*_corners(crop, sewn.shape, np.s_[0 : len(page.colours), 0 : page.colours.shape[1]]))
+    return Artwork(
+        labels,
+        regions.lead[crop],
+        forms,
+        threads,
+        edits,
+        tuple(match for match in spools.matches if match.thread in threads),
+        (*changes, *spools.changes()),
+        picture.shape,
+        _corners(crop, sewn.shape, page.window),
+        from_bytes(page.colours[shown][..., :3]),
+        page.backdrop,
+        chart,
     )
-    labels, threads = _by_thread(labels[sewn], dict(zip(used.tolist(), matches, strict=True)))
-    return Artwork(labels, threads, tuple(matches), shaded, picture.shape, window, source, backdrop, chart)
 
 
-def _narrowed(window: tuple[slice, slice], part: tuple[slice, slice], shape: Shape) -> tuple[slice, slice]:
-    """The same `part` of a window that has been scaled to `shape`."""
+def _sewn(regions: Regions, page: Page, config: PaletteConfig, is_cut_out: bool) -> tuple[NDArray, list[str]]:
+    """The labels with BARE for the cloth, and words for what that leaves out."""
+    colours, changes = regions.colours, []
+    is_faint, areas = colours[:, 3] < 128, areas_of(regions.labels, len(colours))
+    if areas[is_faint & (colours[:, 3] > 32)].sum() > _WORTH_A_WORD * areas[~is_faint].sum():
+        changes.append("What is more than half transparent is left bare.")
+    labels = relabelled(regions.labels, np.where(is_faint, BARE, np.arange(len(colours))))
+    if page.backdrop is not None:
+        alike = np.flatnonzero(colour_gaps([page.backdrop], colours[:, :3])[0] < _LIKE_BACKDROP)
+        backdrop, clear = np.isin(labels, alike), labels == BARE
+        outside = clear if is_cut_out else clear | touching(backdrop | clear)
+        zoom, is_garment = len(labels) / len(page.colours), page.backdrop.min() < 255 * NEAR_WHITE and not is_cut_out
+        if (bare := bare_backdrop(labels, backdrop, outside, config.background, zoom, is_garment) | clear).all():
+            bare = outside
+        if np.count_nonzero(backdrop & ~bare) < _DUST * np.count_nonzero(~bare):
+            bare = bare | backdrop
+        labels[bare] = BARE
+        if is_garment:
+            code = to_hex(page.backdrop.round().astype(int).tolist())
+            changes.append(f"The backdrop {code} is left bare. To sew it, set background to none.")
+        if np.count_nonzero(backdrop & ~bare) > _MUCH * np.count_nonzero(~bare) and config.background == "auto":
+            changes.append("Enclosed backdrop is sewn. To leave it bare, set background to everywhere.")
+    for word in colour_words(config.bare_colors):
+        present = np.flatnonzero(areas_of(labels, len(colours)))
+        labels[labels == present[meant(word, colours[present, :3], "bare_colors")]] = BARE
+        if labels.max() == BARE:
+            raise SheenError(f"With {word} left bare there is nothing to sew.")
+    if labels.max() == BARE:
+        raise SheenError("The design has only specks, and nothing large enough to sew.")
+    specks, count = strays(labels != BARE)
+    if count:
+        labels[specks] = BARE
+        changes.append(f"{count} stray speck{'s' * (count > 1)} outside the design: left out.")
+    return labels, changes
+
+
+def _spools(labels: NDArray, regions: Regions, chart: Sequence[Thread], config: PaletteConfig) -> Spools:
+    areas = areas_of(labels, len(regions.colours))
+    return choose_spools(regions.colours, areas, chart, config.colors, read_edits(config.edits))
+
+
+def _corners(part: tuple[slice, ...], shape: Shape, window: tuple[slice, ...]) -> tuple[complex, complex]:
+    """Of a `part` of a window that has been scaled to `shape`."""
     rows, columns = (
-        slice(
-            own.start + kept.start * (own.stop - own.start) // side,
-            own.start - (-kept.stop * (own.stop - own.start) // side),
-        )
+        own.start + np.array([kept.start, kept.stop]) * (own.stop - own.start) / side
         for own, kept, side in zip(window, part, shape, strict=True)
     )
-    return rows, columns
+    return complex(columns[0], rows[0]), complex(columns[1], rows[1])
 
 
-def _by_thread(labels: NDArray, matches: dict[int, Match]) -> tuple[NDArray, tuple[Thread, ...]]:
-    """Join the colours that share a thread, and number the threads in sewing order."""
-    threads = list(dict.fromkeys(match.thread for match in matches.values()))
-    numbers = np.full(MAX_COLORS + 1, BARE, np.int8)
-    numbers[list(matches)] = [threads.index(match.thread) for match in matches.values()]
-    order = _sewing_order(numbers[labels[::2, ::2]], len(threads))
-    return np.append(np.argsort(order), BARE).astype(np.int8)[numbers][labels], tuple(threads[index] for index in order)
-
-
-def _sewing_order(labels: NDArray, count: int) -> list[int]:
-    """Broad areas first, but a ground before what lies within it."""
-    owns = [labels == index for index in range(count)]
-    within = np.array([np.bincount(labels[_enclosed(own) & (labels != BARE)], minlength=count) for own in owns])
-    waiting = sorted(
-        range(count), key=lambda index: -erode(owns[index], _DETAIL_PIXELS).sum() - owns[index].sum() / 100
+def _window(low: complex, high: complex) -> tuple[slice, slice]:
+    rows, columns = (
+        slice(min(round(start), math.ceil(stop) - 1), max(round(stop), int(start) + 1))
+        for start, stop in ((low.imag, high.imag), (low.real, high.real))
     )
-    order = []
-    while waiting:
-        order.append(min(waiting, key=lambda index: within[waiting, index].sum() > 0.1 * owns[index].sum()))
-        waiting.remove(order[-1])
-    return order
-
-
-def _enclosed(region: Region) -> Region:
-    """Its holes, except those so large that the region is a frame round them and not a ground."""
-    holes, areas = pieces(fill_holes(region) & ~region)
-    return ((areas > 0) & (areas < region.sum() / 2))[holes]
-
-
-def _backdrop(picture: Picture, alpha: Mask) -> NDArray | None:
-    """The 8-bit colour that the artwork's edges fade into."""
-    outside = picture[::4, ::4][alpha[::4, ::4] == 0]
-    return 255 * np.median(outside[:: 1 + len(outside) // 1000], axis=0) if len(outside) else None
-
-
-def _shrink(picture: Picture, alpha: Mask, side: int) -> tuple[Picture, Mask]:
-    """Scale down, and give hidden pixels the colour beside them so that nothing bleeds in from there."""
-    coverage, colour = shrink(alpha, side), shrink(picture * alpha[..., None], side)
-    spilt = cv2.blur(colour, (3, 3)) / np.maximum(cv2.blur(coverage, (3, 3)), 1e-4)[..., None]
-    own = colour / np.maximum(coverage, 1e-4)[..., None]
-    return np.where(coverage[..., None] > 0.1, own, spilt).clip(0, 1), coverage
+    return rows, columns

@@ -1,103 +1,86 @@
-"""Splitting flat artwork into a few colours, so that soft edges never become colours of their own."""
+"""The flat colours of a picture: as few as explain its pixels, each pure or mixed with what lies around it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...imaging.color import rgb_to_lab
-from ...imaging.filters import length, to_bytes
-from ...imaging.geometry import Shape
-from ...imaging.masks import Region, grow
-from ...imaging.noise import strong_edges
-from ...imaging.palette import nearest
-from ...imaging.types import Mask, Picture
-from ...support.libraries import cv2
-from ..machine.threads import colour_gaps
-from .labels import BARE, is_fringe, label
+from ...imaging.filters import length
+from .pixels import Pixels, signals
 
-_ALIKE = 4.0  # in Lab: closer colours are one
-_UNSEEN = 2.0  # in CIEDE2000, by which strong blues are much closer than in Lab
-_NOISE = 8  # of 255
-_MOST_SEEDS = 64
-_LEAST_SHARE = 2e-4
-_SHADED = 7.0
-_SHADE, _HALO = 30, 75  # of 255
+_MOST_FLAT, _MOST_THIN = 120, 6
+_SAMPLES = 40_000
+_TRIALS = 48
+_LEAST_FLAT, _LEAST_THIN, _LEAST_SHARE = 3, 6, 1e-4  # the pixels that must show a colour, and their share of all
+_CLEARLY = 1.5  # times a pixel's slack
+_OVERSHOOT = 1.15
 
 
-def separate(
-    picture: Picture, alpha: Mask, backdrop: NDArray | None, most: int, shape: Shape, noise: float
-) -> tuple[NDArray, NDArray, float]:
-    """Labels of `shape`, the 8-bit colour of each label, and the share of the artwork that no flat colour explains."""
-    pixels = to_bytes(picture)
-    flat, settled = _calm(pixels, _NOISE + noise)
-    solid = alpha > 0.9 * alpha.max()
-    settled = settled & solid if (settled & solid).any() else solid
-    clear = ~grow(strong_edges(pixels), 4) if noise else settled
-    colours = _palette(pixels[settled], flat[settled], clear[settled], backdrop, most)
-    closest = nearest(pixels.astype(np.float32), colours)
-    sample = np.flatnonzero(settled)[:: 1 + settled.sum() // 20_000]
-    error = length(_lab(pixels.reshape(-1, 3)[sample]) - _lab(colours)[closest.ravel()[sample]])
-    labels = label(picture, alpha, colours, backdrop, np.where(settled, closest, BARE), shape)
-    return labels, colours.round().astype(int), float((error > _SHADED + noise).mean())
+def find_colours(pixels: Pixels, given: list[NDArray]) -> tuple[NDArray, NDArray]:
+    """Colours, and how many pixels show each. The `given` ones come first, and count for the whole picture."""
+    least = _LEAST_SHARE * pixels.flat.size
+    colours, counts = _flat_colours(pixels, given, max(_LEAST_FLAT, least))
+    colours, more = _thin_colours(pixels, colours, max(_LEAST_THIN, least))
+    return np.array(colours, np.float32), np.array(counts + more, np.float32)
 
 
-def _lab(colours: NDArray) -> NDArray:
-    return rgb_to_lab(np.divide(colours, 255, dtype=np.float32))
+def _sample(region: NDArray, most: int) -> tuple[NDArray, float]:
+    places = np.flatnonzero(region)
+    step = max(1.0, len(places) / most)
+    return places[np.arange(0, len(places) - 0.5, step).astype(int)], step
 
 
-def _calm(pixels: NDArray, tolerance: float) -> tuple[Region, Region]:
-    """Pixels like all their neighbours, and those that are at least not part-way between them, as a line's core."""
-    low, high = (step(pixels, np.ones((3, 3), np.uint8)) for step in (cv2.erode, cv2.dilate))
-    spread, between = high - low, np.minimum(pixels - low, high - pixels)
-    flat, settled = (cv2.inRange(values, (0, 0, 0), (tolerance,) * 3) > 0 for values in (spread, between))
-    return flat, settled
+def _flat_colours(pixels: Pixels, colours: list[NDArray], least: float) -> tuple[list[NDArray], list[float]]:
+    """The best attested colour among the flat pixels, then the best among those that are clearly another."""
+    places, step = _sample(pixels.flat, _SAMPLES)
+    seen, slack = pixels.pooled(places)
+    bins = np.unique(seen.view(np.uint32)[:, 0] & 0xF0FCFCFC, return_inverse=True)[1]
+    heard, trust = signals(seen) / slack, (slack[:, 0] * slack[:, 1]) ** -2
+    colours, found, left = list(colours), [float(pixels.flat.size)] * len(colours), np.arange(len(seen))
+
+    def misses(colour: NDArray) -> NDArray:
+        return length(heard[left] - signals(colour) / slack[left])
+
+    for colour in colours:
+        left = left[misses(colour) > _CLEARLY]
+    while len(left) * step >= least and len(colours) < _MOST_FLAT:
+        members = is_commonest = bins[left] == np.bincount(bins[left], trust[left]).argmax()
+        for _ in range(2):
+            colour = np.average(seen[left[members]], 0, trust[left[members]])
+            members = is_commonest | ((miss := misses(colour)) < 1)
+        if members.sum() * step >= least:
+            colours.append(colour)
+            found.append(members.sum() * step)
+            members |= miss <= _CLEARLY
+        left = left[~members]
+    return colours, found
 
 
-def _palette(pixels: NDArray, flat: NDArray, clear: NDArray, backdrop: NDArray | None, most: int) -> NDArray:
-    """`clear` marks the pixels that are out of reach of JPEG's haloes."""
-    step = 1 + len(pixels) // 60_000
-    pixels, flat, clear = pixels[::step].astype(np.float32), flat[::step], clear[::step]
-    colours = _seeds(pixels, np.where(flat & clear, 1, 0.2))
-    owner = nearest(_lab(pixels), _lab(colours))
-    exact = clear & (length(pixels - colours[owner]) < _NOISE / 2)
-    counts, flats, exacts = (np.bincount(owner, weights, len(colours)) for weights in (None, flat, exact))
-    kept, halo = list(range(len(colours))), _SHADE if clear.all() else _HALO
-    for index in np.argsort(exacts + 1e-2 * flats + 1e-4 * counts):
-        others, count = [other for other in kept if other != index], counts[index]
-        # An artist's own shade is even; one that noise made is not.
-        nearby = (length(colours[others] - colours[index]) < halo) & (exacts[others] >= 3 * exacts[index])
-        is_noise = count < _LEAST_SHARE * len(pixels) or (exacts[index] < 0.2 * count and nearby.any())
-        is_edge = others and flats[index] < 0.2 * count and is_fringe(colours[index], colours[others], backdrop)
-        if others and (is_noise or is_edge):
-            kept.remove(index)
-    return _merge(colours[kept], counts[kept] + 1.0, most)
+def _thin_colours(pixels: Pixels, colours: list[NDArray], least: float) -> tuple[list[NDArray], list[float]]:
+    """A line too thin to be flat lies on the way from the colour around it to its own."""
+    places, step = _sample(pixels.peaks, _SAMPLES // 4)
+    seen = pixels.at(places).astype(np.float32)
+    ground = signals(pixels.around(places))
+    rise = signals(seen) - ground
+    slack = pixels.slack(places) * 1.3 + (0.14 if pixels.noise else 0.1) * length(rise)[:, None]
+    ground, rise, colours, found = ground / slack, rise / slack, list(colours), []
 
+    def fit(colour: NDArray) -> tuple[NDArray, NDArray]:
+        """Which pixels the colour explains, and how far each goes towards it."""
+        way = signals(colour) / slack - ground
+        share = np.einsum("pc,pc->p", rise, way) / np.maximum(np.einsum("pc,pc->p", way, way), 1e-6)
+        return length(rise - share.clip(0, _OVERSHOOT)[:, None] * way) < 1, share
 
-def _seeds(pixels: NDArray, weights: NDArray) -> NDArray:
-    """The commonest colour, then the commonest that is unlike those so far, and so on."""
-    _, bins = np.unique((pixels // 4) @ [4096, 64, 1], return_inverse=True)
-    votes = np.bincount(bins, weights)
-    colours = np.stack([np.bincount(bins, weights * channel) for channel in pixels.T], axis=1) / votes[:, None]
-    lab = _lab(colours)
-    seeds: list[NDArray] = []
-    while votes.any() and len(seeds) < _MOST_SEEDS:
-        best = votes.argmax()
-        seeds.append(colours[best])
-        # Flat colours may be close; the faint peaks of a gradient or of noise must be further apart.
-        faint = votes < 0.004 * weights.sum()
-        votes[length(lab - lab[best]) < np.where(faint, 2.5 * _ALIKE, _ALIKE)] = 0
-    return np.array(seeds, np.float32)
-
-
-def _merge(colours: NDArray, counts: NDArray, most: int) -> NDArray:
-    """Join the two colours whose loss shows least, until few enough remain. A small vivid detail outlasts a shade."""
-    while len(colours) > 1:
-        lab = _lab(colours)
-        cost = length(lab[:, None] - lab) * np.minimum.outer(counts, counts) ** 0.25
-        cost[colour_gaps(colours, colours) < _UNSEEN] = 0
-        np.fill_diagonal(cost, np.inf)
-        if len(colours) <= most and cost.min() > 0:
-            break
-        minor, major = sorted(np.unravel_index(cost.argmin(), cost.shape), key=lambda index: counts[index])
-        counts[major] += counts[minor]
-        colours, counts = np.delete(colours, minor, axis=0), np.delete(counts, minor)
-    return colours
+    tried = 0
+    while True:
+        for colour in colours[tried:]:
+            waiting = ~fit(colour)[0]
+            seen, ground, rise, slack = seen[waiting], ground[waiting], rise[waiting], slack[waiting]
+        tried = len(colours)
+        if len(found) == _MOST_THIN or not len(seen):
+            return colours, found
+        trials = seen[:: 1 + len(seen) // _TRIALS]
+        members, share = fit(trials[np.argmax([fit(trial)[0].sum() for trial in trials])])
+        if members.sum() * step < least and colours:
+            return colours, found
+        purest = members & (share >= np.percentile(share[members], 60))
+        colours.append(np.median(seen[purest], axis=0))
+        found.append(members.sum() * step)

@@ -21,17 +21,24 @@ def check_size(width: float, height: float) -> None:
         )
 
 
-def choose_hoop(hoop: str, width: float, height: float) -> str:
-    """The hoop's size in words: for `auto` the smallest usual one, if any. A named hoop must hold the design."""
+def choose_hoop(hoop: str, width: float, height: float, border: complex = 0) -> str:
+    """The hoop's size in words: for `auto` the smallest usual one, if any. A named hoop must hold the design.
+
+    A `border` adds to the width and the height, and stays as wide when the design shrinks.
+    """
+
+    def room(field: tuple[float, ...]) -> float:
+        return _largest_width((field[0] - border.real, field[1] - border.imag), height / width)
+
     if (field := parse_hoop(hoop)) is None:
-        fitting = [size for size in HOOPS.values() if _largest_width(size, height / width) >= width]
+        fitting = [size for size in HOOPS.values() if room(size) >= width]
         return "{:g} × {:g} mm".format(*min(fitting, key=math.prod)) if fitting else ""
-    if (largest := _largest_width(field, height / width)) < width:
-        turned = _largest_width(field[::-1], height / width) >= width
+    if room(field) < width:
         raise SheenError(
-            f"The design is {width:.1f} × {height:.1f} mm and the {hoop} hoop sews {field[0]:g} × {field[1]:g} mm. "
-            f"A width of {math.floor(largest * 10) / 10:g} mm fits."
-            + turned
+            f"The design is {width + border.real:.1f} × {height + border.imag:.1f} mm "
+            f"and the {hoop} hoop sews {field[0]:g} × {field[1]:g} mm. "
+            f"A width of {math.floor(room(field) * 10) / 10:g} mm fits."
+            + (room(field[::-1]) >= width)
             * f" It also fits sideways: give the hoop as {field[1]:g}x{field[0]:g} and turn it on the machine."
         )
     return "{:g} × {:g} mm".format(*field)

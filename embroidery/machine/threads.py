@@ -15,7 +15,9 @@ RUNNERS_UP = 3
 POOR_MATCH = 15.0
 """From this ΔE a thread reads as another colour."""
 
-_WORTH_A_SPOOL = 12.0  # the most ΔE that a colour gives up to stay distinct from another
+_LIGHTNESS = 0.7  # it counts less, since a lighter or darker thread is still a shade of its colour
+_SAME_HUE = 6.0  # in ΔE without lightness
+_ALIKE, _WORTH_A_SPOOL = 4.0, 12.0  # colours further apart than the first give up at most the second to stay distinct
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,16 @@ def to_hex(rgb: Sequence[int]) -> str:
     return "#" + bytes(rgb).hex()
 
 
-def match_threads(colours: ArrayLike, shares: ArrayLike, chart: Sequence[Thread]) -> list[Match]:
-    """The nearest thread for each 8-bit colour. Where two want one thread, the smaller takes another if one is near."""
+def match_threads(
+    colours: ArrayLike, shares: ArrayLike, chart: Sequence[Thread], wanted: Sequence[Thread | None] = ()
+) -> list[Match]:
+    """For each 8-bit colour its `wanted` thread or the nearest. Of two that want one thread, the smaller takes another
+    if one of its hue is near."""
     colours, shares = np.asarray(colours), np.asarray(shares, float)
     gaps = colour_gaps(colours, [thread.rgb for thread in chart])
+    choices = _choose(colours, shares, chart, wanted or [None] * len(colours))
     matches = []
-    for colour, share, row, chosen in zip(colours, shares, gaps, _choose(colours, shares, gaps), strict=True):
+    for colour, share, row, chosen in zip(colours, shares, gaps, choices, strict=True):
         others = [index for index in np.argsort(row, kind="stable")[: RUNNERS_UP + 1] if index != chosen]
         candidates = tuple((chart[index], float(row[index])) for index in [chosen, *others[:RUNNERS_UP]])
         matches.append(Match(tuple(colour.tolist()), float(share), candidates))
@@ -84,18 +90,19 @@ def distinct_threads(threads: Sequence[Thread], chart: Sequence[Thread]) -> dict
     return {thread: chart[index] for thread, index in zip(unique, chosen, strict=True)}
 
 
-def colour_gaps(first: ArrayLike, second: ArrayLike) -> NDArray:
+def colour_gaps(first: ArrayLike, second: ArrayLike, lightness: float = 1.0) -> NDArray:
     """CIEDE2000 between each 8-bit colour of `first` (rows) and of `second` (columns)."""
-    return ciede2000(rgb_to_lab(np.divide(first, 255))[:, None], rgb_to_lab(np.divide(second, 255))[None])
+    return ciede2000(rgb_to_lab(np.divide(first, 255))[:, None], rgb_to_lab(np.divide(second, 255))[None], lightness)
 
 
-def _choose(colours: NDArray, shares: NDArray, gaps: NDArray) -> list[int]:
-    between, chosen = colour_gaps(colours, colours), gaps.argmin(axis=1).tolist()
-    owners: dict[int, int] = {}
-    for index in np.argsort(-shares, kind="stable"):
-        costs = gaps[index].copy()
+def _choose(colours: NDArray, shares: NDArray, chart: Sequence[Thread], wanted: Sequence[Thread | None]) -> list[int]:
+    gaps, tints = (colour_gaps(colours, [thread.rgb for thread in chart], weight) for weight in (_LIGHTNESS, 0))
+    between, chosen = colour_gaps(colours, colours), [chart.index(thread) if thread else -1 for thread in wanted]
+    owners = {thread: index for index, thread in enumerate(chosen) if thread >= 0}
+    for index in (index for index in np.argsort(-shares, kind="stable") if chosen[index] < 0):
+        costs = np.where(tints[index] > max(tints[index, gaps[index].argmin()], _SAME_HUE), np.inf, gaps[index])
         for thread, owner in owners.items():
-            costs[thread] += min(between[index, owner], _WORTH_A_SPOOL)
+            costs[thread] += min(between[index, owner], _WORTH_A_SPOOL) * (between[index, owner] > _ALIKE)
         chosen[index] = int(costs.argmin())
         owners.setdefault(chosen[index], index)
     return chosen

@@ -1,5 +1,7 @@
 """A narrow shape cut into cells by chords that run across it, from a Delaunay triangulation of its outline."""
 
+import statistics
+
 import numpy as np
 
 from ...support.libraries import require
@@ -8,13 +10,14 @@ from .paths import distances, split
 
 _CORNER = 1.9  # a dead end whose outline is at most this many times its mouth is a corner or a cap, not a stroke
 _BUMP_MM = 0.5
+_SERIF_WIDTH, _SERIF_LENGTH = 0.55, 1.2  # in widths of its stem
 
 
 class Cells:
     """Each cell is a loop of directed edges. An edge with a twin in another cell is a mouth; the others are walls."""
 
     def __init__(self, area: Area) -> None:
-        step = float(np.clip(area.area / area.length, 0.15, 0.4))
+        step = float(np.clip(area.area / area.length, 0.15, 0.5))
         points = np.concatenate([split(ring, step)[:-1] for ring in rings(area)])
         mesh = require("scipy.spatial", "scipy").Delaunay(to_pairs(points))
         corners = points[mesh.simplices]
@@ -24,11 +27,13 @@ class Cells:
         ends = [(triangle[side], triangle[(side + 1) % 3]) for triangle in triangles for side in range(3)]
         numbers = {pair: edge for edge, pair in enumerate(ends)}
         self._ends = points[np.array(ends, int).reshape(-1, 2)]
+        self._middles = self._ends.mean(axis=1).tolist()
         self._lengths = np.abs(self._ends[:, 1] - self._ends[:, 0]).tolist()
         self.twins = {edge: numbers[end, start] for edge, (start, end) in enumerate(ends) if (end, start) in numbers}
         self.loops = {cell: [3 * cell, 3 * cell + 1, 3 * cell + 2] for cell in range(len(triangles))}
         self.owners = [edge // 3 for edge in range(len(ends))]
         self._absorb_corners()
+        self._absorb_serifs()
         self._join_close_junctions()
 
     def mouths(self, cell: int) -> list[int]:
@@ -38,26 +43,33 @@ class Cells:
         return self._lengths[edge]
 
     def middle(self, edge: int) -> complex:
-        return complex(self._ends[edge].sum()) / 2
+        return self._middles[edge]
 
     def side(self, first: int, last: int) -> Points:
         """The outline of their cell from the end of the edge `first` to the start of `last`."""
-        between = self._loop_after(first)
-        return self._ends[[first, *(between if first == last else between[: between.index(last)])], 1]
+        return self.ends_of(self.edges(first, last))
 
-    def corridor(self, mouth: int) -> list[int]:
-        """The mouths by which a stroke leaves each cell, from this one to a junction or a dead end."""
+    def edges(self, first: int, last: int) -> list[int]:
+        """Those whose ends are the points of that `side`."""
+        between = self._loop_after(first)
+        return [first, *(between if first == last else between[: between.index(last)])]
+
+    def ends_of(self, edges: list[int]) -> Points:
+        return self._ends[edges, 1]
+
+    def corridor(self, mouth: int, reach: float = np.inf) -> list[int]:
+        """The mouths by which a stroke leaves each cell, from this one to a junction, a dead end or beyond `reach`."""
         passed = [mouth]
         while len(mouths := self.mouths(self.owners[entry := self.twins[passed[-1]]])) == 2:
-            if (onward := mouths[mouths[0] == entry]) == mouth:
+            if (onward := mouths[mouths[0] == entry]) == mouth or reach < 0:
                 break
+            reach -= abs(self._middles[onward] - self._middles[entry])
             passed.append(onward)
         return passed
 
     def heading(self, mouth: int) -> complex:
         """The direction in which the stroke beyond a mouth sets off."""
-        middles = np.array([self.middle(edge) for edge in self.corridor(mouth)])
-        near = middles[distances(middles) <= 1.5 * self.width(mouth)]
+        near = [self.middle(edge) for edge in self.corridor(mouth, 1.3 * self.width(mouth))]
         start, end = self._ends[mouth]
         step = near[-1] - near[len(near) // 3] + 0.05j * (start - end)
         return complex(step / (abs(step) or 1))
@@ -86,12 +98,34 @@ class Cells:
                 if sum(map(self.width, self.loops[cell])) - across < _CORNER * across + _BUMP_MM:
                     waiting.append(self._merge(mouths[0]))
 
+    def _absorb_serifs(self) -> None:
+        """Two short, thin arms at the end of a stem are its foot, which its own stitches widen to cover."""
+        for cell in [cell for cell in self.loops if len(self.mouths(cell)) == 3]:
+            if cell not in self.loops or len(mouths := self.mouths(cell)) != 3:
+                continue
+            for stem in mouths:
+                body = self.corridor(stem, 4 * self.width(stem))
+                width = statistics.median(map(self.width, body))
+                arms = [self.corridor(mouth, _SERIF_LENGTH * width) for mouth in mouths if mouth != stem]
+                is_stem = abs(self.middle(body[-1]) - self.middle(stem)) > 1.5 * self.width(body[len(body) // 4])
+                if is_stem and all(self._is_serif(arm, width) for arm in arms):
+                    for edge in (edge for arm in arms for edge in arm):
+                        self._merge(self.twins[edge])
+                    break
+
+    def _is_serif(self, arm: list[int], stem: float) -> bool:
+        end = self.owners[self.twins[arm[-1]]]
+        if len(self.mouths(end)) > 1 or self.width(arm[-1]) > _SERIF_WIDTH * stem:
+            return False
+        tip = self.side(self.twins[arm[-1]], self.twins[arm[-1]])
+        return bool(np.abs(tip - self.middle(arm[0])).max() < _SERIF_LENGTH * stem)
+
     def _join_close_junctions(self) -> None:
         """Where strokes cross, the triangulation shows several forks side by side."""
         for mouth in [edge for cell in self.loops if len(mouths := self.mouths(cell)) > 2 for edge in mouths]:
             if mouth not in self.twins:
                 continue
-            passed = self.corridor(mouth)
+            passed = self.corridor(mouth, self.width(mouth))
             beyond = self.owners[self.twins[passed[-1]]]
             span = distances(np.array([self.middle(edge) for edge in passed]))[-1]
             if (

@@ -1,20 +1,21 @@
 """The satin columns of a narrow shape: pairs of rails with rungs between them, joined at junctions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...support.libraries import ndimage
 from ..shapes import Area, Points
 from .cells import Cells
-from .paths import along, distances, unit
+from .paths import unit
+from .rails import Rails
 
-_STEP_MM = 0.1
+EXIT = -1
+"""The place where a trip must start and end."""
+
+_NEAR_END = 6  # rungs
 _TUCK_MM = 0.5  # how far a column that ends at a junction runs on beneath the one that passes through
-
-Rails = tuple[Points, Points]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Column:
 
     left: Points
     right: Points
-    places: tuple[int, int]
+    places: tuple[int, ...]
     tucked: tuple[bool, bool] = (False, False)
 
     @property
@@ -54,6 +55,19 @@ def find_columns(area: Area) -> list[Column]:
     return columns
 
 
+def cut_near(columns: list[Column], point: complex) -> list[Column]:
+    """The same stitches, with the place EXIT at the rung nearest to a point."""
+    gaps = [np.minimum(np.abs(column.left - point), np.abs(column.right - point)) for column in columns]
+    nearest = int(np.argmin([own.min() for own in gaps]))
+    column, at, others = columns[nearest], int(gaps[nearest].argmin()), columns[:nearest] + columns[nearest + 1 :]
+    (start, end), (head, tail) = column.places, column.tucked
+    if min(at, len(column.left) - 1 - at) < _NEAR_END:
+        place = start if at < _NEAR_END else end
+        return [replace(own, places=tuple(EXIT if at == place else at for at in own.places)) for own in columns]
+    before = Column(column.left[: at + 1], column.right[: at + 1], (start, EXIT), (head, False))
+    return [*others, before, Column(column.left[at:], column.right[at:], (EXIT, end), (False, tail))]
+
+
 def _pass(cells: Cells, cell: int) -> list[tuple[int, int]]:
     """The two mouths that one column joins: at a junction, the pair most in line and alike in width."""
     mouths = cells.mouths(cell)
@@ -72,17 +86,18 @@ def _columns_of(cells: Cells, stroke: list[int], ring: bool) -> list[Column]:
     """One stroke's rungs, cut at each junction so that branches can be sewn on the way."""
     first, last = stroke[0], cells.twins[stroke[-1]]
     entries = [cells.twins[mouth] for mouth in stroke[:-1]]
-    pieces = [
-        (cells.side(out, entry)[::-1], cells.side(entry, out)) for entry, out in zip(entries, stroke[1:], strict=True)
-    ]
-    tucked = [not ring and len(cells.mouths(cells.owners[edge])) > 1 for edge in (first, last)]
-    head, tail = ([] if ring else _end(cells, *end) for end in zip((first, last), tucked, strict=True))
-    pieces = [(right[::-1], left[::-1]) for left, right in head[::-1]] + pieces + tail
-    left, right, progress, marks = _rungs(pieces)
+    rails, tucked = (
+        _rails(cells, stroke),
+        [not ring and len(cells.mouths(cells.owners[edge])) > 1 for edge in (first, last)],
+    )
+    if not ring:
+        rails = _ended(_ended(rails, cells, last, tucked[1]).reversed(), cells, first, tucked[0]).reversed()
+    left, right = rails.rungs()
     stops = [(0, cells.owners[first])]
-    for index, entry in enumerate(entries[: -1 if ring else None], len(head)):
+    for entry, out in zip(entries[: -1 if ring else None], stroke[1:], strict=False):
         if len(cells.mouths(cells.owners[entry])) > 2:
-            stops.append((int(np.abs(progress - marks[index : index + 2].mean()).argmin()), cells.owners[entry]))
+            gaps = np.abs(left + right - cells.middle(entry) - cells.middle(out))[stops[-1][0] :]
+            stops.append((stops[-1][0] + int(gaps.argmin()), cells.owners[entry]))
     stops.append((len(left) - 1, cells.owners[first if ring else last]))
     return [
         Column(
@@ -92,36 +107,28 @@ def _columns_of(cells: Cells, stroke: list[int], ring: bool) -> list[Column]:
     ]
 
 
-def _end(cells: Cells, entry: int, tucked: bool) -> list[Rails]:
-    """The rails beyond a stroke's last chord: a short way into a junction, or parallel rungs up to its tip."""
-    outline, heading = cells.side(entry, entry), -cells.heading(entry)
+def _rails(cells: Cells, stroke: list[int]) -> Rails:
+    """The outline to each side of a stroke's chords."""
+    left, right, chords = [stroke[0]], [cells.twins[stroke[0]]], [(0, 0)]
+    for mouth, out in pairwise(stroke):
+        left += cells.edges(out, cells.twins[mouth])[-2::-1]
+        right += cells.edges(cells.twins[mouth], out)[1:]
+        chords.append((len(left) - 1, len(right) - 1))
+    return Rails.of(cells.ends_of(left), cells.ends_of(right), np.array(chords))
+
+
+def _ended(rails: Rails, cells: Cells, entry: int, tucked: bool) -> Rails:
+    """Beyond a stroke's last chord: a short way into a junction, up to a straight cut, or in parallel to its tip."""
+    cap, heading = cells.side(entry, entry)[::-1], -cells.heading(entry)
     if tucked:
-        return [(outline[-1] + np.array([0, _TUCK_MM]) * heading, outline[0] + np.array([0, _TUCK_MM]) * heading)]
-    heights = (outline / heading).real
-    levels = np.linspace(min(heights[0], heights[-1]), heights.max() - 0.12, 8)[1:]
-    rails = []
-    for path, height in ((outline[::-1], heights[::-1]), (outline, heights)):
-        rising = np.maximum.accumulate(height) + 1e-6 * np.arange(len(path))
-        rails.append(np.append(path[0], np.interp(levels, rising, path)))
-    return [(rails[0][index : index + 2], rails[1][index : index + 2]) for index in range(len(levels))]
-
-
-def _rungs(pieces: list[Rails]) -> tuple[Points, Points, NDArray, NDArray]:
-    """Evenly spaced rungs, how far along each is, and how far along each piece starts.
-
-    The lead of one rail over the other is smoothed, so stitches turn gradually round a corner instead of snapping.
-    """
-    rails = [np.concatenate([piece[side] for piece in pieces]) for side in (0, 1)]
-    ends = [np.cumsum([0, *(len(piece[side]) for piece in pieces)]).clip(1) - 1 for side in (0, 1)]
-    left, right = (distances(rail)[end] for rail, end in zip(rails, ends, strict=True))
-    marks = (left + right) / 2
-    progress = np.linspace(0, marks[-1], int(marks[-1] / _STEP_MM) + 2)
-    width = np.median(np.abs(rails[0][ends[0]] - rails[1][ends[1]]))
-    sigma = max(0.5 * width, 0.4) / _STEP_MM
-    margin = int(4 * sigma) + 1
-    lead = np.pad(np.interp(progress, marks, (left - right) / 2), margin, "reflect", reflect_type="odd")
-    lead = ndimage.gaussian_filter1d(lead, sigma)[margin:-margin]
-    return along(rails[0], progress + lead), along(rails[1], progress - lead), progress, marks
+        return rails.continued(cap[:1] + _TUCK_MM * heading, cap[-1:] + _TUCK_MM * heading)
+    if squared := rails.squared_off(cap):
+        return squared
+    heights = (cap / heading).real
+    levels = np.linspace(min(heights[0], heights[-1]), heights.max() - 0.12, 12)[1:]
+    sides = ((cap, heights), (cap[::-1], heights[::-1]))
+    rising = ((path, np.maximum.accumulate(height) + 1e-6 * np.arange(len(path))) for path, height in sides)
+    return rails.continued(*(np.interp(levels, height, path) for path, height in rising))
 
 
 def advance(column: Column) -> NDArray:

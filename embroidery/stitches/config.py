@@ -6,9 +6,10 @@ from ...imaging.color_names import read_colour
 from ...support.settings import check_choices, check_limits
 from ..machine.hoops import AUTO, DEFAULT_WIDTH_MM, MAX_SIDE_MM, MIN_WIDTH_MM, parse_hoop
 from ..style import AROUND, DIRECTIONS, FILLS, OUTLINES, Style
+from .fabrics import FABRICS, Fabric
 
 OWN_COLOUR, PHOTO_CONTRAST = "design", "photo"
-LONG_STITCH_MM = 6.8
+LONG_STITCH_MM = 6.0
 
 TRAIT_LIMITS = {"stitch_mm": (0.0, 7.0), "angle": (-1.0, 180.0)}
 TRAIT_CHOICES = {
@@ -33,6 +34,7 @@ LIMITS = {
     "pull_mm": (0.0, 0.6),
     "overlap_mm": (0.0, 1.5),
     "border_mm": (0.0, 5.0),
+    "patch_mm": (0.0, 6.0),
 }
 HELP = {
     "width_mm": "The width of the artwork itself, without the margins of its picture.",
@@ -40,9 +42,12 @@ HELP = {
     "border_mm": "The width of a satin outline around fills. 0 takes the photo's outline, or none without a photo.",
     "spacing_mm": "The distance between stitches that run the same way. Smaller is denser.",
     "max_satin_mm": "Shapes up to this wide are satin, and wider ones are filled.",
-    "pull_mm": "How far the longest stitches reach past the outline, since they pull the cloth in.",
+    "pull_mm": "How far stitches reach past the outline on twill, since they pull the cloth in.",
     "overlap_mm": "How far a colour runs on beneath the ones sewn after it.",
     "underlay": "Sew a sparse layer first, which holds the cloth and lifts the top stitches.",
+    "fabric": "twill, knit, fleece or cap. It sets pull and underlay, and a cap is sewn from the centre out.",
+    "patch_mm": "The width of a satin border around the whole, as on a patch. It adds to the size. 0 has none.",
+    "patch_color": "The patch border's colour. auto is that of the design's edge.",
 }
 
 _SHORTEST_STITCH_MM = 2.0
@@ -79,11 +84,26 @@ class StitchConfig(Traits):
     pull_mm: float = 0.2
     overlap_mm: float = 0.4
     underlay: bool = True
+    fabric: str = "twill"
+    patch_mm: float = 0.0
+    patch_color: str = AUTO
 
     def __post_init__(self) -> None:
         super().__post_init__()
         parse_hoop(self.hoop)
         check_limits(self, LIMITS)
+        check_choices(self, {"fabric": FABRICS})
+        if self.patch_color != AUTO:
+            read_colour(self.patch_color)
+
+    @property
+    def cloth_kind(self) -> Fabric:
+        return FABRICS[self.fabric]
+
+    @property
+    def pull(self) -> float:
+        """In mm on each side, for this fabric."""
+        return self.pull_mm * self.cloth_kind.stretch
 
     def restyled(self, style: Style) -> Style:
         style = with_fill(style, self.fill)

@@ -10,15 +10,13 @@ from ..style import Holes, Style
 from .config import StitchConfig
 from .holes import holes_of, staggered
 from .needle import Needle
-from .paths import pull, running, split
+from .paths import break_long, running, split
 from .plan import Grain
 
 _UNDERLAY_INSET_MM = 0.8
-_UNDERLAY_SPACING_MM = 2.5
 _UNDERLAY_STITCH_MM = 4.0
 _UNDERLAY_HOLES = staggered(_UNDERLAY_STITCH_MM)
 _CLEAR_OF_EDGE_MM = 0.6
-_LONGEST_MM = 8.5
 
 Row = tuple[int, float, float]
 """Its number, and where it starts and ends."""
@@ -55,12 +53,13 @@ def sew_fill(
     if config.underlay:
         for inner in parts(offset(area, -_UNDERLAY_INSET_MM), 1.0):
             _walk_edges(needle, inner)
-            if inner.area > 20:
-                across = Rows(Grain(grain.direction * 1j), _UNDERLAY_SPACING_MM, _UNDERLAY_HOLES, _UNDERLAY_STITCH_MM)
+            for turn in config.cloth_kind.underlay_turns if inner.area > 20 else ():
+                turned = Grain(grain.direction * np.exp(1j * np.radians(turn)))
+                across = Rows(turned, config.cloth_kind.underlay_mm, _UNDERLAY_HOLES, _UNDERLAY_STITCH_MM)
                 for path, _ in _sections_in_order(inner, across, needle.position):
                     needle.sew(path)
     unbroken = satin * (config.max_satin_mm + 0.5)
-    top = Rows(grain, config.spacing_mm / 2, holes_of(style), style.stitch_mm, config.pull_mm, unbroken)
+    top = Rows(grain, config.spacing_mm / 2, holes_of(style), style.stitch_mm, config.pull, unbroken)
     for path, outline in _sections_in_order(area, top, goal):
         needle.sew(path, is_detail=satin)
         needle.finish([outline])
@@ -151,16 +150,17 @@ def _divide(scanned: list[Row]) -> list[_Section]:
 
 def _stitch(section: _Section, down: bool, parent: _Section | None, rows: Rows) -> Points:
     ordered = section.rows if down else section.rows[::-1]
-    extras = pull(np.array([end - start for _, start, end in ordered]), rows.pull_mm).tolist()
     points: list[complex] = []
-    for (number, start, end), extra in zip(ordered, extras, strict=True):
-        stops = [start - extra, *_inner_stops(number, start, end, rows), end + extra][:: -1 if number % 2 else 1]
+    for number, start, end in ordered:
+        stops = [start - rows.pull_mm, *_inner_stops(number, start, end, rows), end + rows.pull_mm][
+            :: -1 if number % 2 else 1
+        ]
         row = [rows.place(stop, number) for stop in stops]
         points += row[1:] if points and abs(row[0] - points[-1]) < _CLEAR_OF_EDGE_MM else row
     if parent:
         points += _towards(parent, down, number, stops[-1], rows)
-    longest = max(min(rows.stitch + 2 * _CLEAR_OF_EDGE_MM + 1, _LONGEST_MM), rows.unbroken + 0.5)
-    return split(rows.grain.bend(np.array(points)), longest)
+    longest = max(rows.stitch + 2 * _CLEAR_OF_EDGE_MM + 1, rows.unbroken + 1.5)
+    return break_long(split(rows.grain.bend(np.array(points)), longest))
 
 
 def _inner_stops(number: int, start: float, end: float, rows: Rows) -> list[float]:

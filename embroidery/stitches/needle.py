@@ -13,6 +13,7 @@ _MOST_CELLS = 360  # along a side; larger designs get a coarser map
 _OWN, _LATER, _EDGE, _EXPOSED = 1.0, 3.0, 3.0, 80.0
 _TRIM = 260.0
 _MOST_EXPOSED_MM = 2.0
+_LANDING_MM = 0.35
 _STEPS = [(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column]
 
 
@@ -44,6 +45,13 @@ class Needle:
         else:
             self._runs[-1] += [travel, path]
         self.position = complex(path[-1])
+
+    def cross(self, bridge: Points) -> None:
+        """Go on to the far side of a gap, if the way to its near side lies along the last stitch or is very short."""
+        last, (near, far) = self._runs[-1][-1][-2:], bridge
+        if np.abs(last - near).min() < _MOST_EXPOSED_MM / 2:
+            self.position = complex(far + _LANDING_MM * (far - near) / abs(far - near))
+            self._runs[-1].append(np.array([last[np.abs(last - near).argmin()], self.position]))
 
     def finish(self, outlines: list[Points]) -> None:
         """Say that an area has its top stitches, so that travel across it would show."""

@@ -7,14 +7,18 @@ from ..shapes import Points, shapely, to_pairs, to_points
 
 RUN_MM = 2.5
 SHORTEST_MM = 0.3
+LONGEST_MM = 6.7
+"""Stitches over 7 mm snag. This leaves room for the machine's grid."""
 
 _LOCK_MM = 0.7
-_FULL_PULL_MM = 12.0
+_SNAGS_MM = 6.95
 
 
 def distances(path: Points) -> NDArray:
     """How far along the path each point is."""
-    return np.concatenate([[0], np.abs(np.diff(path)).cumsum()])
+    covered = np.zeros(len(path))
+    np.abs(path[1:] - path[:-1]).cumsum(out=covered[1:])
+    return covered
 
 
 def along(path: Points, where: NDArray) -> Points:
@@ -25,16 +29,18 @@ def unit(vectors: Points) -> Points:
     return vectors / np.maximum(np.abs(vectors), 1e-9)
 
 
-def pull(spans: NDArray, pull_mm: float) -> NDArray:
-    """How far to overshoot each end of a row. Cloth draws in by a share of the row, so short rows need less."""
-    return pull_mm * np.minimum(spans / _FULL_PULL_MM, 1)
-
-
 def split(path: Points, longest: float) -> Points:
     """Divide each step that is longer than `longest` evenly."""
     counts = np.ceil(np.abs(np.diff(path)) / longest).clip(1).astype(int)
     marks = np.concatenate([[0], counts.cumsum()])
     return np.interp(np.arange(marks[-1] + 1), marks, path)
+
+
+def break_long(points: Points) -> Points:
+    """Pin down stitches that would snag, at staggered places so that no groove forms."""
+    long = np.flatnonzero(np.abs(np.diff(points)) > LONGEST_MM)
+    pins = points[long] + np.diff(points)[long] * np.array([0.35, 0.45, 0.65, 0.55, 0.5])[long % 5]
+    return split(np.insert(points, long + 1, pins), LONGEST_MM)
 
 
 def running(path: Points, tolerance: float = 0.12) -> Points:
@@ -55,7 +61,7 @@ def on_grid(path: Points) -> Points:
     for point in path.round(1).tolist():
         if not kept or abs(point - kept[-1]) > SHORTEST_MM + 0.01:
             kept.append(point)
-    return np.array(kept)
+    return split(np.array(kept), _SNAGS_MM).round(1)
 
 
 def locked(path: Points) -> Points:

@@ -1,6 +1,9 @@
-"""Which strokes are too fine for satin. The letters of a line are judged together, or some would stand out bold."""
+"""Lines of lettering. Their letters are judged together, or some would stand out from the rest."""
+
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...imaging.masks import linked_groups
 from ..shapes import Area, shapely
@@ -9,23 +12,36 @@ HAIRLINE_MM = 0.6
 """A pen finer than this is sewn as running stitch."""
 
 _SAME_PEN = 1.8  # the most that two letters of one typeface differ in mean width
-_SPACE = 0.8  # the widest gap in a line, in letter heights
+_SPACE = 2.5  # the widest gap in a line, in letter heights
+
+
+def lines_of(
+    shapes: Sequence[Area], same_pen: float = _SAME_PEN, same_size: float = 4.0, space: float = _SPACE
+) -> NDArray:
+    """A number for each shape, the same for neighbours of like size and pen."""
+    outlines, sizes = shapely.envelope(shapes), _sizes(shapes)
+    first, second = shapely.STRtree(outlines).query(outlines, "dwithin", space * sizes)
+    alike = (_ratio(pens_of(shapes), first, second) < same_pen) & (_ratio(sizes, first, second) < same_size)
+    return linked_groups(first[alike], second[alike], len(shapes))
+
+
+def pens_of(shapes: Sequence[Area]) -> NDArray:
+    """Each one's mean width."""
+    return 2 * shapely.area(shapes) / shapely.length(shapes)
 
 
 def fine_strokes(strokes: list[Area]) -> set[Area]:
     if not strokes:
         return set()
-    pens = 2 * shapely.area(strokes) / shapely.length(strokes)
-    boxes = shapely.bounds(strokes)
-    sizes = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
-    outlines = shapely.envelope(strokes)
-    first, second = shapely.STRtree(outlines).query(outlines, "dwithin", _SPACE * sizes)
-    alike = _ratio(pens, first, second) < _SAME_PEN
-    alike &= _ratio(sizes, first, second) < 4
-    lines = linked_groups(first[alike], second[alike], len(strokes))
-    line_pens = np.bincount(lines, pens * sizes) / np.bincount(lines, sizes)
+    lines, sizes = lines_of(strokes), _sizes(strokes)
+    line_pens = np.bincount(lines, pens_of(strokes) * sizes) / np.bincount(lines, sizes)
     return {stroke for stroke, pen in zip(strokes, line_pens[lines], strict=True) if pen < HAIRLINE_MM}
 
 
-def _ratio(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _sizes(shapes: Sequence[Area]) -> NDArray:
+    boxes = shapely.bounds(shapes)
+    return (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
+
+
+def _ratio(values: NDArray, first: NDArray, second: NDArray) -> NDArray:
     return np.exp(np.abs(np.log(values[first] / values[second])))

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..artwork.reader import Artwork
 from ..machine.pattern import Pattern
 from ..shapes import Area, Points
 from ..style import Style
+from .config import StitchConfig
 
 
 @dataclass(frozen=True)
@@ -53,3 +55,7 @@ class Plan(Pattern):
     """For each block, the paths of its strokes and outlines, which ornaments must not hide."""
     labels: tuple[int | None, ...]
     """For each block, its label in the artwork. An outline in a thread of its own has none."""
+    kinds: tuple[str, ...]
+    """For each block, its kinds of stitch in words."""
+    artwork: Artwork
+    config: StitchConfig

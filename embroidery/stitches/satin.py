@@ -6,15 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..shapes import Points
-from .columns import Column, advance
+from .columns import EXIT, Column, advance
 from .config import StitchConfig
-from .paths import pull, running, split, tripled, unit
+from .paths import break_long, running, tripled, unit
 from .pens import HAIRLINE_MM
 
-_NARROWEST_MM = 0.9  # satin any narrower breaks thread, so it is widened to this
-_ZIGZAG_UNDERLAY_FROM_MM = 2.5
+NARROWEST_MM = 0.9  # satin any narrower breaks thread, so it is widened to this
 _UNDERLAY_INSET_MM = 0.55
-_UNDERLAY_STEP_MM = 1.1
 _CROWDED = 0.5
 
 
@@ -31,7 +29,7 @@ def networks(columns: list[Column], starts: Points) -> Iterator[list[tuple[Colum
         places = [place for place, ways in leaving.items() if ways[0][0] in waiting]
         # A free end is a better place to start and stop than the middle of a junction.
         first = min(places, key=lambda at: np.abs(leaving[at][0][1].centre[0] - starts).min() + 5 * len(leaving[at]))
-        yield list(_round_trip(leaving, first, waiting))
+        yield list(_round_trip(leaving, EXIT if EXIT in places else first, waiting))
 
 
 def _round_trip(
@@ -64,7 +62,7 @@ def stitch_trip(trip: list[tuple[Column, bool]], is_fine: bool, config: StitchCo
         leave, enter = divmod(int(np.abs(exits[:, None] - path[:choices]).argmin()), choices)
         paths += [np.array([exits[leave], path[enter]]), path]
         exits = path[::-1][:choices]
-    return _break_long(np.concatenate(paths), config.max_satin_mm + 1)
+    return break_long(np.concatenate(paths))
 
 
 def trace_trip(trip: list[tuple[Column, bool]]) -> Points:
@@ -83,30 +81,23 @@ def _rungs_every(column: Column, step: float) -> tuple[Points, Points]:
 
 
 def _underlay(column: Column, config: StitchConfig) -> Points:
-    if not config.underlay or np.median(column.widths) < _ZIGZAG_UNDERLAY_FROM_MM:
+    if not config.underlay or np.median(column.widths) < config.cloth_kind.zigzag_from_mm:
         return running(column.centre)
-    middles, arms = _rungs_every(column, _UNDERLAY_STEP_MM)
+    middles, arms = _rungs_every(column, config.cloth_kind.zigzag_step_mm)
     reach = (np.abs(arms) - _UNDERLAY_INSET_MM).clip(0)
     reach[[0, -1]] = 0
     return middles + unit(arms) * reach
 
 
 def _satin(column: Column, config: StitchConfig) -> Points:
-    is_narrow = np.median(column.widths) < _NARROWEST_MM  # its holes lie so close that it is sewn more openly
+    is_narrow = np.median(column.widths) < NARROWEST_MM  # its holes lie so close that it is sewn more openly
     middles, arms = _rungs_every(column, config.spacing_mm / 2 * (1.25 if is_narrow else 1))
-    reach = np.maximum(np.abs(arms) + pull(2 * np.abs(arms), config.pull_mm), _NARROWEST_MM / 2)
+    reach = np.maximum(np.abs(arms) + config.pull, NARROWEST_MM / 2)
     points = middles + unit(arms) * reach
     # On the inside of a bend every other stitch stops short, or the needle would chew a hole there.
     crowded = np.abs(points - np.roll(points, 2)) < _CROWDED * config.spacing_mm
-    short = crowded & (np.arange(len(points)) % 4 < 2) & (reach > _NARROWEST_MM)
+    short = crowded & (np.arange(len(points)) % 4 < 2) & (reach > NARROWEST_MM)
     points = np.where(short, middles + arms * 0.4, points)
     # Full rungs at both ends close the seam with the next column.
     ends = middles[[0, -1]] - (unit(arms) * reach)[[0, -1]]
     return np.concatenate([ends[:1], points, ends[1:]])
-
-
-def _break_long(points: Points, longest: float) -> Points:
-    """Pin down stitches that would snag, at staggered places so that no groove forms."""
-    long = np.flatnonzero(np.abs(np.diff(points)) > longest)
-    pins = points[long] + np.diff(points)[long] * np.array([0.35, 0.45, 0.65, 0.55, 0.5])[long % 5]
-    return split(np.insert(points, long + 1, pins), longest)

@@ -1,16 +1,15 @@
-"""Finding a design's threads, and checking its detail."""
+"""Finding a design's threads."""
 
 import io
 
 import numpy as np
 import pytest
-from harness.sewing import BLACK, BLUE, RED, WHITE, artwork, box, design, disc, line, ring
+from harness.sewing import BLACK, BLUE, RED, WHITE, artwork, box, design, disc, ring
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 from sheen.embroidery.artwork.reader import PaletteConfig, read_artwork
 from sheen.embroidery.machine.threads import Thread
 from sheen.imaging.design import DesignConfig, prepare_design
-from sheen.shop.check import CheckConfig, check_sewability
 from sheen.support.errors import SheenError
 
 BADGE = disc(20, 60, 380, 340, fill=BLUE), box(120, 150, 280, 250, fill=WHITE), disc(180, 180, 220, 220)
@@ -127,15 +126,6 @@ def test_a_bare_colour_that_the_design_lacks_is_named():
         read_artwork(lettered_emblem(), config=PaletteConfig(bare_colors="#00ff00"))
 
 
-def test_the_check_warns_of_a_poor_thread_and_of_too_few_pixels():
-    square = design(box(5, 5, 75, 75), size=(80, 80))
-    result = check_sewability(read_artwork(*square, chart=[Thread((0, 0, 0), "002", "Black")]))
-    pixels, thread = result.warnings()
-    assert "70 pixels wide" in pixels
-    assert "No thread is close to #ff0000: it is sewn in 002 Black" in thread
-    assert check_sewability(artwork(disc(0, 0, 400, 400))).warnings() == []
-
-
 def test_the_snapped_design_has_the_threads_colours_where_the_design_had_its_own():
     picture, transparency = design(box(64, 64, 192, 128, fill="#f50a08"), size=(256, 256))
     snapped, foreground = read_artwork(picture, transparency).snapped()
@@ -148,31 +138,3 @@ def test_a_blank_design_and_a_foreign_mask_are_refused():
         read_artwork(np.zeros((64, 64, 3), np.float32))
     with pytest.raises(SheenError, match="foreground is 32 × 64"):
         read_artwork(design(*BADGE)[0], None, np.ones((64, 32), np.float32))
-
-
-@pytest.mark.parametrize(
-    ("shapes", "lines", "gaps", "smallest"),
-    [
-        ([box(0, 0, 400, 100), line(0, 200, 400, 200, width=4)], 1, 0, 130),
-        ([box(0, 0, 198, 200), box(201, 0, 400, 200)], 0, 1, 150),
-        ([box(0, 0, 400, 300), box(50, 50, 198, 200, fill=BLUE), box(201, 50, 300, 200, fill=BLUE)], 0, 1, 150),
-    ],
-    ids=["1 mm line", "0.67 mm of cloth", "0.67 mm of ground"],
-)
-def test_thin_lines_and_gaps_are_marked_and_the_smallest_width_passes(shapes, lines, gaps, smallest):
-    found = artwork(*shapes)
-    result = check_sewability(found)
-    assert (result.passes, len(result.lines), len(result.gaps)) == (False, lines, gaps)
-    assert result.smallest_width_mm == pytest.approx(smallest, rel=0.1)
-    assert check_sewability(found, CheckConfig(result.smallest_width_mm)).passes
-    assert not check_sewability(found, CheckConfig(result.smallest_width_mm - 1)).passes
-    red, _, blue = np.moveaxis(result.overlay(), -1, 0)
-    assert ((red - blue > 0.5).any(), (blue - red > 0.5).any()) == (bool(lines), bool(gaps))
-
-
-def test_a_sharp_corner_passes_and_a_gradient_does_not():
-    assert check_sewability(artwork(("polygon", (0, 100, 400, 200, 0, 300), {"fill": RED}))).passes
-    ramp = np.linspace(0, 1, 200, dtype=np.float32)
-    result = check_sewability(read_artwork(np.dstack([*np.meshgrid(ramp, ramp), np.zeros((200, 200), np.float32)])))
-    assert not result.passes
-    assert "shaded" in result.verdict()

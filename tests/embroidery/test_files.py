@@ -21,12 +21,16 @@ from sheen.embroidery.machine.threads import Thread
 from sheen.embroidery.stitches.config import StitchConfig
 from sheen.embroidery.stitches.planner import plan_stitches
 from sheen.preview.drawing import DrawingConfig, draw_pattern
-from sheen.shop.export import export
+from sheen.shop.export import machine_files, save_files
 from sheen.shop.proof import ProofConfig, make_proof
 from sheen.shop.quote import QuoteConfig
 from sheen.support.errors import SheenError
 
 AWKWARD = '=1+1 <b>"Müller" & Söhne</b> (a)\\'
+
+
+def export(pattern, stem, *options):
+    return save_files(stem, machine_files(pattern, stem.name, *options))
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +50,7 @@ def test_a_design_of_four_inches_is_refused_for_the_hoop_of_that_name():
         plan_stitches(square, StitchConfig(101.6, "4 × 4"))
     assert plan_stitches(square, StitchConfig(100, "4x4")).size == (100, 100)
     with pytest.raises(SheenError, match="A width of 50 mm fits"):
-        plan_stitches(artwork(box(0, 0, 200, 400)), StitchConfig(60, "100x100"))
+        plan_stitches(artwork(box(0, 0, 199.7, 400)), StitchConfig(60, "100x100"))
 
 
 @pytest.mark.parametrize("opaque", [False, True])

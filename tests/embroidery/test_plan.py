@@ -26,7 +26,7 @@ def assert_machine_can_sew(sewn, found, width):
     assert abs(sewn.centre) <= 0.15
     assert sewn.size == pytest.approx((width, width * found.aspect), abs=1)
     assert sewn.size[0] <= width + 1e-6
-    assert 0.3 <= sewn.lengths.min() <= sewn.lengths.max() <= 12.1
+    assert 0.3 <= sewn.lengths.min() <= sewn.lengths.max() <= 7
     assert sewn.untrimmed_jumps == 0
 
 
@@ -35,11 +35,11 @@ def main_angle(run):
     return np.degrees(np.angle((steps**2).sum())) / 2 % 180
 
 
-def test_every_shared_design_that_passes_the_check_is_sewn_true(shared_data):
+def test_every_shared_design_without_fine_detail_is_sewn_true(shared_data):
     designs = [read_artwork(*read_picture(path)) for path in sorted((shared_data / "designs").glob("*.png"))]
-    passing = [found for found in designs if check_sewability(found).passes]
-    assert len(passing) >= 3
-    for found in passing:
+    clear = [check.artwork for check in map(check_sewability, designs) if not (check.lines or check.gaps)]
+    assert len(clear) >= 3
+    for found in clear:
         sewn = sew(found, StitchConfig())
         assert_machine_can_sew(sewn, found, 100)
         overlaps, density = sewn.overlaps(found.labels, 100)
@@ -58,7 +58,7 @@ def test_a_border_is_satin_across_the_edge_at_its_width(border_mm):
 
     bordered = spokes(replace(PLAIN, border_mm=border_mm))
     assert len(bordered) > 300 > 5 * len(spokes(PLAIN))
-    assert np.median(bordered) == pytest.approx(border_mm, abs=0.4)
+    assert np.median(bordered) == pytest.approx(border_mm + 2 * PLAIN.pull_mm, abs=0.15)
 
 
 place, extent = st.integers(10, 130), st.integers(20, 100)

@@ -72,7 +72,7 @@ def test_a_patterned_fill_puts_its_holes_where_the_pattern_says(square):
 def test_satin_has_long_stitches_that_bend_with_the_form():
     arch = artwork(("arc", (0, 0, 400, 400), {"start": 215, "end": 325, "fill": RED, "width": 90}))
     starts, vectors = steps(sew(arch, fill="satin").blocks[0])
-    long = np.abs(vectors) > 6
+    long = np.abs(vectors) > 5.5
     assert long.mean() > 0.5
     left, right = ((angle(vectors[long & (side * starts.real > 12)]) + 90) % 180 - 90 for side in (-1, 1))
     assert left > 10 > -10 > right

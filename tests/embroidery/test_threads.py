@@ -36,16 +36,26 @@ def test_ciede2000_gives_the_published_values(shared_data):
 @given(colours, charts)
 def test_a_lone_colour_gets_the_nearest_thread_and_then_the_next_nearest(colour, chart):
     labs = rgb2lab(np.divide([colour, *(thread.rgb for thread in chart)], 255))
-    expected = np.sort(deltaE_ciede2000(np.tile(labs[0], (len(chart), 1)), labs[1:]))[:4]
+    plain, weighted = (deltaE_ciede2000(np.tile(labs[0], (len(chart), 1)), labs[1:], kL=kl) for kl in (1, 1 / 0.7))
     (match,) = match_threads([colour], [1], chart)
+    chosen = chart.index(match.thread)
+    assert weighted[chosen] == pytest.approx(weighted.min(), abs=0.05)
+    expected = [plain[chosen], *np.sort(np.delete(plain, chosen))[:3]]
     assert [gap for _, gap in match.candidates] == pytest.approx(expected, abs=0.05)
 
 
 def test_two_colours_stay_apart_if_a_second_thread_is_near_and_share_one_if_not():
     navy, midnight, yellow = Thread((10, 20, 90)), Thread((20, 25, 60)), Thread((255, 255, 0))
-    design = [(10, 20, 80), (10, 25, 110)]
+    design = [(12, 20, 66), (10, 25, 115)]
     assert [match.thread for match in match_threads(design, [0.2, 0.8], [navy, midnight])] == [midnight, navy]
     assert [match.thread for match in match_threads(design, [0.2, 0.8], [navy, yellow])] == [navy, navy]
+
+
+def test_two_colours_share_a_thread_before_one_takes_another_hue():
+    silver, pink = Thread((200, 200, 200)), Thread((238, 222, 226))
+    greys = [(196, 196, 196), (228, 228, 228)]
+    assert [match.thread for match in match_threads(greys, [0.8, 0.2], [silver, pink])] == [silver, silver]
+    assert match_threads([(238, 0, 0)], [1], load_chart())[0].thread.name == "Red"
 
 
 @pytest.mark.parametrize(

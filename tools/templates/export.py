@@ -97,13 +97,18 @@ def _listed_inputs(node: Node) -> list[Input]:
 
 
 def _label(node: Node) -> dict[str, str]:
-    """The app view shows no titles, so a widget called just image, value or text takes its node's."""
-    is_vague = [item.name for item in node.schema.widgets] in (["image"], ["value"], ["text"])
+    """The app view shows no titles, so a widget called just image, file, value or text takes its node's."""
+    usual = [item.name for item in node.schema.widgets if not item.options.get("advanced")]
+    is_vague = usual in (["image"], ["file"], ["value"], ["text"])
     return {"label": node.title} if is_vague and not node.links.keys() & {"value", "text"} else {}
 
 
 def _input(node: Node, item: Input, wire: int | None) -> dict[str, Any]:
-    widget = {"widget": {"name": item.name}, **_label(node)} if item.is_widget else {}
+    widget = (
+        {"widget": {"name": item.name}, **({} if item.options.get("advanced") else _label(node))}
+        if item.is_widget
+        else {}
+    )
     return {"name": item.name, "type": item.type, **widget, "link": wire}
 
 

@@ -11,7 +11,15 @@ from .schema import Schema, read_schema
 NOTE = "MarkdownNote"
 NARROW, REGULAR, WIDE = 260, 320, 440
 # Samplers and trainers show previews while they run, and would grow over their neighbours without room for them.
-SHOW_PICTURES = ("LoadImage", "PreviewImage", "SaveImage", "KSampler", "SheenTrain", "SheenComplementaryPairs")
+SHOW_PICTURES = (
+    "LoadImage",
+    "SheenLoadArtwork",
+    "PreviewImage",
+    "SaveImage",
+    "KSampler",
+    "SheenTrain",
+    "SheenComplementaryPairs",
+)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def load_controlnets(graph: Graph) -> dict[str, Node]:
 
 
 def load_logo(graph: Graph) -> Node:
-    return graph.add("LoadImage", "Logo", image=samples.LOGO)
+    return graph.add("SheenLoadArtwork", "Logo", file=samples.LOGO)
 
 
 def embroider(

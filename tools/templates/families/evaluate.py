@@ -33,7 +33,7 @@ def evaluate(graph: Graph) -> None:
     result = graph.add("LoadImage", "Result", image=samples.RESULT)
     graph.group("What to compare it with", for_user=True)
     photo = graph.add("LoadImage", "Embroidery photo", image=samples.PHOTO)
-    logo = graph.add("LoadImage", "Logo", image=samples.LOGO)
+    logo = graph.add("SheenLoadArtwork", "Logo", file=samples.LOGO)
     graph.group("Cut out the embroidery", NARROW)
     reference = prepare(graph, "SheenPrepareReference", photo)
     graph.column(NARROW)

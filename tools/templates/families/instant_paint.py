@@ -20,7 +20,7 @@ def instant_paint(graph: Graph) -> None:
     graph.group("Start here", 400)
     graph.note("How to use this", INSTRUCTIONS)
     graph.group("Your drawing", for_user=True)
-    loader = graph.add("LoadImage", "Drawing", image=samples.SKETCH)
+    loader = graph.add("SheenLoadArtwork", "Drawing", file=samples.SKETCH)
     graph.group("Medium and gloss", for_user=True)
     painted = graph.add("SheenInstantPaint", image=loader["IMAGE"], mask=loader["MASK"], color="red")
     save(graph, "Painting", painted["painting"], "instant_paint")

@@ -31,7 +31,7 @@ def _paint(graph: Graph, words: str, write: Callable[[], Node]) -> tuple[Link, N
     checkpoint = start(graph, INSTRUCTIONS.format(words=words), CONTROLNET)
     controlnet = graph.add("ControlNetLoader", "Artist-Inator ControlNet", control_net_name=CONTROLNET.name)
     graph.group("Your sketch, words and light", for_user=True)
-    loader = graph.add("LoadImage", "Sketch", image=samples.SKETCH)
+    loader = graph.add("SheenLoadArtwork", "Sketch", file=samples.SKETCH)
     prepared = graph.add("SheenPaintingCondition", image=loader["IMAGE"], mask=loader["MASK"])
     graph.column()
     prompt = write()

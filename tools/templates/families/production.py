@@ -13,11 +13,13 @@ HOW = """
     2. Set the **Width in mm**, and the **placement** in **Mock-up**.
     3. Fill in **Proof Sheet** and press **Run**.
 
-    The proof (PDF), the DST, PES, JEF and EXP files, an SVG and the thread list are saved in output/sheen.
+    The proof and the operator's sheet (PDF), the DST, PES, JEF and EXP files, an SVG and the thread list are \
+saved in output/sheen.
 
-    For your own threads, press **Upload a thread chart** in **Thread Palette**. It takes .gpl and .csv.
+    For your own threads, press **Upload a thread chart** in **Thread Palette**. It takes .gpl and .csv. \
+Its **edits** change the thread, stitch, angle or order of one colour.
 
-    Red and blue marks in **Too fine to sew** show where the logo needs a larger width or a simpler drawing. \
+    Red marks in **Check** show where the logo needs a larger width or a simpler drawing. \
 Test-sew the files before production.
 """
 MACHINE_FILE = """
@@ -41,7 +43,7 @@ def production(graph: Graph) -> None:
     graph.group("Your job", 360, for_user=True)
     graph.note("How to use this", HOW)
     width = graph.add("PrimitiveFloat", "Width in mm", value=100.0)[0]
-    logo = graph.add("LoadImage", "Logo", image=samples.LOGO)
+    logo = graph.add("SheenLoadArtwork", "Logo", file=samples.LOGO)
     graph.column()
     photo = graph.add("LoadImage", "Embroidery photo", image=samples.PHOTO)
     garment = graph.add("LoadImage", "Garment", image=samples.GARMENT)
@@ -51,7 +53,7 @@ def production(graph: Graph) -> None:
     graph.column()
     reference = {"reference": photo["IMAGE"], "reference_mask": photo["MASK"]}
     plan = graph.add("SheenStitchPlan", artwork=palette["artwork"], width_mm=width, **reference)
-    plan.asking("fill", "outline")
+    plan.asking("fill", "outline", "fabric")
     graph.group("On the garment", NARROW)
     worn = {"garment": garment["IMAGE"], "garment_mask": garment["MASK"], "width_mm": width}
     mockup = graph.add("SheenMockup", embroidery=plan["drawing"], foreground=plan["foreground"], **worn)
@@ -63,14 +65,14 @@ def _results(graph: Graph, palette: Node, check: Node, plan: Node, mockup: Node)
     graph.group("Results", REGULAR, for_user=True)
     job = {"stitches": plan["stitches"], "filename_prefix": NAME}
     shown = {"preview": plan["preview"], "mockup": mockup["mockup"], "placement": mockup["placement"]}
-    graph.add("SheenProofSheet", **job, **shown, note=check["warnings"])
+    graph.add("SheenProofSheet", **job, **shown, note=check["warnings"], limits=check["limits"])
     graph.add("SheenSaveMachineFiles", **job)
     graph.column(400)
     graph.add("SaveImage", "Mock-up picture", images=mockup["mockup"], filename_prefix=f"{NAME}_mockup")
     graph.add("SaveImage", "Stitches", images=plan["drawing"], filename_prefix=f"{NAME}_stitches")
     graph.column(400)
     graph.add("PreviewImage", "Threads", images=palette["swatches"])
-    graph.add("PreviewImage", "Too fine to sew", images=check["overlay"])
+    graph.add("PreviewImage", "Check", images=check["overlay"])
     graph.column(400)
     graph.add("PreviewImage", "Style of the photo", images=plan["style"])
 
