@@ -131,7 +131,9 @@ async def run(options: argparse.Namespace) -> None:
         inputs = inputs_of(prompt, title, name)
         inputs[name] = value_like(inputs[name], value)
     async with aiohttp.ClientSession(options.server, timeout=aiohttp.ClientTimeout(connect=30)) as http:
-        for title, name, *paths in [(title, "image", path) for title, path in options.picture] + options.upload:
+        artwork = {title_of(node) for node in prompt.values() if node["class_type"] == "SheenLoadArtwork"}
+        pictures = [(title, "file" if title in artwork else "image", path) for title, path in options.picture]
+        for title, name, *paths in pictures + options.upload:
             inputs = inputs_of(prompt, title, name)
             inputs[name] = "\n".join([await upload(http, Path(path)) for path in paths])
         async with http.ws_connect("/ws", params={"clientId": client_id}, max_msg_size=0) as socket:

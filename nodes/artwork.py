@@ -9,6 +9,7 @@ from comfy_api.latest import io, ui
 
 from ..imaging.files import ARTWORK_SUFFIXES, VECTOR_SIDE, VECTOR_SIDES, read_picture
 from ..imaging.geometry import shrink
+from ..support.errors import SheenError
 from .convert import to_tensor
 from .inputs import input_fingerprint, input_path, upload_button
 from .pictures import CATEGORY
@@ -33,6 +34,7 @@ class LoadArtwork(io.ComfyNode):
             category=CATEGORY,
             description="Loads SVG, PDF, AI, HEIC and every usual picture, upright and in its true colours.",
             search_aliases=["load svg", "load pdf", "illustrator", "vector", "heic", "load image", "upload logo"],
+            hidden=[io.Hidden.prompt, io.Hidden.unique_id],
             inputs=[
                 io.Combo.Input(
                     "file",
@@ -77,6 +79,8 @@ class LoadArtwork(io.ComfyNode):
 
     @classmethod
     def execute(cls, file: str, size: int = VECTOR_SIDE, page: int = 0) -> io.NodeOutput:
+        if "image" in cls.hidden.prompt.get(cls.hidden.unique_id, {}).get("inputs", {}):  # which the host would ignore
+            raise SheenError("Load Artwork takes the file's name in `file`, not in `image` as Load Image does.")
         picture, transparency = read_picture(_path(file), size, page)
         mask = np.zeros(picture.shape[:2], np.float32) if transparency is None else transparency
         small = np.dstack([shrink(picture, _THUMBNAIL), 1 - shrink(mask, _THUMBNAIL)])

@@ -206,6 +206,7 @@ def test_an_uploaded_machine_file_is_drawn_and_replaces_no_other(browser, server
     ("kind", "label", "files", "name", "text", "folder"),
     [
         ("SheenCataloguePairs", "Upload logos", ["one.png", "two.jpg"], "designs", "one.png\ntwo.jpg", ""),
+        ("SheenLoadArtwork", "Upload SVG, PDF, AI or HEIC", ["uploaded.pdf"], "file", "uploaded.pdf", ""),
         ("SheenInstantPaintMesh", "Upload a mesh", ["uploaded.obj"], "mesh", "uploaded.obj", ""),
         ("SheenDataset", "Add meshes", ["added.stl"], "mesh_folder", "uploaded", "uploaded"),
     ],

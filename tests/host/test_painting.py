@@ -82,7 +82,7 @@ def test_a_drawing_on_transparency_reaches_the_controlnet(server, small, level):
     drawing, file, prompt = Image.new("RGBA", (256, 128), (level, level, level, 0)), io.BytesIO(), small(SINGLE)
     ImageDraw.Draw(drawing).rectangle((48, 24, 207, 103), outline=(level, level, level, 255), width=2)
     drawing.save(file, "PNG")
-    inputs(prompt, "LoadImage")["image"] = server.upload(file.getvalue())
+    inputs(prompt, "SheenLoadArtwork")["file"] = server.upload(file.getvalue())
     inputs(prompt, "SheenPaintingCondition")["size"] = 256
     prompt["given"] = node("TinyKeep", value=inputs(prompt, "ControlNetApplyAdvanced")["image"])
     given = server.run({key: entry for key, entry in prompt.items() if entry["class_type"] != "SaveImage"}).value(

@@ -9,9 +9,10 @@ from harness.client import node
 from harness.sewing import BLUE, WHITE, Sewn, box, design, disc
 from PIL import Image
 from pypdf import PdfReader
+from sheen.imaging.files import read_picture
 from shipped import read_prompt, titled
 
-ENDINGS = [".dst", ".exp", ".jef", ".pes", ".svg", "_proof.pdf", "_threads.csv"]
+ENDINGS = [".dst", ".exp", ".jef", ".pes", ".svg", "_operator.pdf", "_proof.pdf", "_threads.csv"]
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def job(logo, prefix="sheen/job", **palette):
 
 def test_a_headless_client_gets_every_file_of_the_template_twice(server, logo):
     prompt = read_prompt("logo_to_machine_files")
-    prompt[titled(prompt, "Logo")]["inputs"]["image"] = logo
+    prompt[titled(prompt, "Logo")]["inputs"]["file"] = logo
     prompt[titled(prompt, "Width in mm")]["inputs"]["value"] = 45
     prompt[titled(prompt, "Stitch Plan")]["inputs"]["size"] = 256
     first, again = server.run(prompt), server.run(prompt)
@@ -50,11 +51,39 @@ def test_a_headless_client_gets_every_file_of_the_template_twice(server, logo):
         sewn = Sewn.read(served[f".{file_format}"], file_format)
         assert (sewn.size, len(sewn.blocks)) == (pytest.approx((45, 30), abs=0.5), 2)
     (page,) = PdfReader(io.BytesIO(served["_proof.pdf"])).pages
-    assert len(page.images) == 3
+    assert len(page.images) == 4
     assert f"{len(sewn.points):,}" in page.extract_text()
     assert "001 White" in page.extract_text()
     assert b"class_type" not in served["_proof.pdf"]
     assert server.view(again.outputs[titled(prompt, "Mock-up picture")]["images"][0]).startswith(b"\x89PNG")
+
+
+def test_load_artwork_reads_as_the_command_does(server, tmp_path):
+    exif = Image.Exif()
+    exif[0x112] = 5  # mirrored, which Load Image gets wrong
+    Image.fromarray(np.arange(72, dtype=np.uint8).reshape(4, 6, 3)).save(tmp_path / "turned.png", exif=exif)
+    (tmp_path / "disc.svg").write_text('<svg viewBox="0 0 9 9"><circle cx="4" cy="4" r="4" fill="#c8102e"/></svg>')
+    for path in sorted(tmp_path.iterdir()):
+        load = node("SheenLoadArtwork", file=server.upload(path.read_bytes(), path.name), size=200)
+        result = server.run({"load": load} | {key: node("TinyKeep", value=["load", int(key)]) for key in "01"})
+        picture, transparency = read_picture(path, 200)
+        assert np.array_equal(result.value("0")[0], picture)
+        assert np.array_equal(result.value("1")[0], 0 * picture[..., 0] if transparency is None else transparency)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"), [({"file": "../logo.png"}, "outside ComfyUI's input"), ({"image": "a.png"}, "not in `image`")]
+)
+def test_load_artwork_refuses_a_file_that_it_would_not_or_must_not_read(server, logo, inputs, message):
+    with pytest.raises(Exception, match=message):
+        server.run({"load": node("SheenLoadArtwork", **{"file": logo} | inputs), "end": node("TinyKeep", value=["load", 0])})
+
+
+def test_edits_fabric_and_a_patch_border_reach_the_files(server, logo):
+    graph = job(logo, "sheen/edited", edits="white: thread=225 order=2")
+    graph["plan"]["inputs"] |= {"fabric": "cap", "patch_mm": 2, "patch_color": "black"}
+    listed = server.view(files(server.run(graph))[1]).decode("utf-8-sig")
+    assert [row.split(",")[2] for row in listed.splitlines()][2:] == ["225", "002"]
 
 
 def test_a_reference_sets_the_style_of_the_plan(server, logo):

@@ -115,7 +115,7 @@ def test_the_main_template_runs_on_a_real_photo_and_a_new_logo_does_not_retrain(
     )
     results = []
     for logo in ("noto_fox.png", "noto_rose.png"):
-        prompt[titled(prompt, "Logo")]["inputs"]["image"] = server.upload(shared_data / "designs" / logo)
+        prompt[titled(prompt, "Logo")]["inputs"]["file"] = server.upload(shared_data / "designs" / logo)
         results.append(server.run(prompt))
     assert [trainer in result.cached for result in results] == [False, True]
     fox, rose = (pixels(server, result.outputs[titled(prompt, "Embroidered logo")]["images"][0]) for result in results)
@@ -196,7 +196,8 @@ def test_a_logo_on_transparency_reaches_the_sampler(server, small, object_info, 
     designs = of_type(prompt, "SheenPrepareDesign")
     for design in designs.values():
         design["inputs"]["size"] = 256
-        prompt[design["inputs"]["image"][0]]["inputs"]["image"] = server.upload(logo_on_transparency(level))
+        loader = prompt[design["inputs"]["image"][0]]["inputs"]
+        loader["file" if "file" in loader else "image"] = server.upload(logo_on_transparency(level))
     links = [link for link in pictures_given_to_models(prompt, object_info) if upstream(prompt, link[0]) & set(designs)]
     assert links
     for link in links:
