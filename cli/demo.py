@@ -10,7 +10,7 @@ from ..imaging.samples import sample_design, sample_reference
 from ..plots.sheet import Cell, draw_sheet
 from ..preview.material import material_of
 from ..preview.render import instant_preview
-from ..support.files import check_writable
+from ..support.jobs import empty_folder
 from .options import OUTPUT_FOLDER, Commands
 
 
@@ -22,11 +22,11 @@ def register(commands: Commands) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """The embroidery preview first, then the `demo` of every other command that has one."""
-    check_writable(options.output)
+    folder = empty_folder(options.output)
     names = (f"{__package__}.{module.name}" for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
     others = (getattr(importlib.import_module(name), "demo", None) for name in names)
     for demo in (embroider_sample, *filter(None, others)):
-        for path in demo(options.output):
+        for path in demo(folder):
             print(f"Saved {path}", flush=True)
 
 

@@ -11,7 +11,8 @@ from ..metrics.folders import folder_batch
 from ..metrics.report import save_scores, to_table
 from ..metrics.tensors import torch
 from ..support.errors import SheenError
-from ..support.files import check_writable, unused_stem
+from ..support.files import check_writable
+from ..support.jobs import new_job
 from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
 
 
@@ -52,7 +53,12 @@ def run(options: argparse.Namespace) -> None:
         batches = [replace(batch, name=str(path)) for batch, path in zip(batches, options.pictures, strict=True)]
     path = _csv_path(options)
     results = evaluate(batches, metrics, config, terminal_progress())
-    save_scores(results, path)
+    if path == options.output:
+        save_scores(results, path)
+    else:
+        with new_job(options.output, path.stem, [".csv", ".png"], plain_first=True) as job:
+            save_scores(results, Path(f"{job.stem}.csv"))
+        path = job.paths[0]
     print(f"{to_table(results)}\nSaved {path} and {path.with_suffix('.png')}")
 
 
@@ -78,14 +84,14 @@ def _csv_path(options: argparse.Namespace) -> Path:
     if output.suffix.lower() in (".png", ".jpg", ".json", ".xlsx"):
         raise SheenError(f"Give -o a folder or a name ending in .csv, not {output}. The picture goes beside it.")
     is_named = output.suffix.lower() == ".csv"
-    path = output if is_named else unused_stem(output, "scores", [".csv", ".png"], plain_first=True).with_suffix(".csv")
+    path = output if is_named else output / "scores.csv"
     picture = path.with_suffix(".png")
     inputs = {
         item.resolve() for item in (*options.pictures, options.reference, options.design, options.prompts) if item
     }
     if inputs & {path.resolve(), picture.resolve(), path.parent.resolve()}:
         raise SheenError(f"{picture} would be among the inputs. Choose another place with -o.")
-    if picture.exists() and not path.exists():
+    if is_named and picture.exists() and not path.exists():
         raise SheenError(f"The table would replace {picture}, which is not from an earlier run. Choose another name.")
     check_writable(path.parent)
     return path

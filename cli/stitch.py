@@ -9,9 +9,10 @@ from typing import Any
 
 from ..embroidery.artwork import reader
 from ..embroidery.machine.charts import BUILT_IN, DEFAULT_CHART, load_chart
-from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
+from ..embroidery.machine.formats import shortcomings
 from ..embroidery.machine.hoops import choose_hoop
 from ..embroidery.machine.pattern import Pattern
+from ..embroidery.machine.reading import MISREAD, READABLE, read_machine_file
 from ..embroidery.stitches.config import HELP, TRAIT_HELP, StitchConfig
 from ..embroidery.stitches.plan import Plan
 from ..imaging.files import picture_bytes, read_picture, vector_side
@@ -21,17 +22,26 @@ from ..preview import drawing
 from ..preview.drawing import DrawingConfig, Look, draw_pattern
 from ..preview.job import embroider, natural_width
 from ..preview.surface import Material
-from ..shop import check, proof, quote, worksheet
-from ..shop.export import ALL_KINDS, KINDS, endings, machine_files, make_sheets, parse_kinds, save_files
+from ..shop import check, proof, quote
+from ..shop.export import (
+    CHECK,
+    DRAWING,
+    ENDINGS,
+    KINDS,
+    MOCKUP,
+    PREVIEW,
+    STYLE,
+    USUAL_KINDS,
+    machine_files,
+    make_sheets,
+    parse_kinds,
+)
 from ..support.errors import SheenError
-from ..support.files import check_writable, unused_stem
+from ..support.files import check_writable
+from ..support.jobs import new_job, safe_name
 from ..support.parallel import together
 from ..support.settings import read_config
 from .options import OUTPUT_FOLDER, Commands, add_config
-
-_DRAWING, _CHECK, _MOCKUP = "_stitches.png", "_check.png", "_mockup.png"
-_STYLE, _PREVIEW = "_style.png", "_preview.png"
-_ENDINGS = [*endings(), _DRAWING, _CHECK, _MOCKUP, _STYLE, _PREVIEW, proof.ENDING, worksheet.ENDING]
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("designs", nargs="+", type=Path, metavar="design", help=designs)
     parser.add_argument("-o", "--output", type=Path, default=OUTPUT_FOLDER, metavar="DIR", help="Default: %(default)s")
     parser.add_argument("--name", help="The files' name. Default: the design's")
-    parser.add_argument("--formats", help=f"Default: {ALL_KINDS} for a logo, and none for a machine file")
+    parser.add_argument(
+        "--formats", help=f"Any of {','.join(KINDS)}. Default: {USUAL_KINDS} for a logo, and none for a machine file"
+    )
     parser.add_argument(
         "--json", action="store_true", help="Print every figure as JSON, in a list for several designs."
     )
@@ -117,25 +129,27 @@ class _Shop:
 
     def make(self, design: Path) -> dict[str, Any]:
         """Save one design's files, and report."""
-        options, is_logo = self._options, design.suffix[1:].lower() not in READABLE
+        options, is_logo = self._options, design.suffix[1:].lower() not in (*READABLE, *MISREAD)
         name, made = options.name or design.stem, (self._digitise if is_logo else self._load)(design)
-        stem = unused_stem(options.output, safe_name(name), _ENDINGS, plain_first=True)
-        pattern, title = made.pattern, options.title or name
+        pattern, kinds = made.pattern, self._kinds or (parse_kinds(USUAL_KINDS) if is_logo else [])
         drawn, checked = together(
             lambda: draw_pattern(pattern, self._look, made.look).picture,
             lambda: check.check_plan(pattern, self._limits) if isinstance(pattern, Plan) else None,
         )
         report = made.report | ({"check": checked.describe(), "warnings": checked.warnings()} if checked else {})
-        pictures = {_DRAWING: drawn} | made.pictures | ({_CHECK: checked.overlay()} if report.get("warnings") else {})
-        sheet = replace(self._sheet, title=title, note=" ".join([self._sheet.note, *report.get("warnings", [])]))
-        preview = pictures.get(_PREVIEW) if self._preview is None else self._preview
-        files, images, sheets = together(
-            lambda: machine_files(pattern, stem.name, self._kinds or KINDS * is_logo, title),
-            lambda: {ending: picture_bytes(picture) for ending, picture in pictures.items()},
-            lambda: make_sheets(pattern, drawn, checked, (preview, None), sheet, self._prices),
-        )
-        files |= images | sheets
-        return report | quote.summarise(pattern, self._prices) | {"files": list(map(str, save_files(stem, files)))}
+        pictures = {DRAWING: drawn} | made.pictures | ({CHECK: checked.overlay()} if report.get("warnings") else {})
+        note = " ".join([*report.get("warnings", []), self._sheet.note])
+        sheet = replace(self._sheet, title=options.title or name, note=note)
+        shown = pictures.get(PREVIEW) if self._preview is None else self._preview, None
+        with new_job(options.output, safe_name(name), ENDINGS, plain_first=True) as job:
+            for files in together(
+                lambda: machine_files(pattern, job.stem.name, kinds, sheet.title),
+                lambda: {ending: picture_bytes(picture) for ending, picture in pictures.items()},
+                lambda: make_sheets(pattern, job.stem.name, drawn, checked, shown, sheet, self._prices),
+            ):
+                job.write(files)
+        report |= {"shortcomings": shortcomings(pattern, kinds), "files": list(map(str, job.paths))}
+        return quote.summarise(pattern, self._prices) | report
 
     def _digitise(self, path: Path) -> _Result:
         options, config, material = self._options, self._stitches, self._material
@@ -148,8 +162,8 @@ class _Shop:
         if material and options.width_mm is None:
             config = replace(config, width_mm=natural_width(design, material.style, config.hoop))
         job = embroider(design, config, material)
-        pictures = {_PREVIEW: draw_pattern(job.plan, self._look, job.as_designed).picture} if job.plan.note else {}
-        pictures |= {_STYLE: job.card()} if material else {}
+        pictures = {PREVIEW: draw_pattern(job.plan, self._look, job.as_designed).picture} if job.plan.note else {}
+        pictures |= {STYLE: job.card()} if material else {}
         return _Result(job.plan, job.describe() | {"colors": design.describe()["colors"]}, job.as_sewn, pictures)
 
     def _load(self, path: Path) -> _Result:
@@ -162,7 +176,7 @@ class _Shop:
             raise SheenError("A machine file has its stitches already. --like needs a flat logo.")
         pattern = read_machine_file(path, options.thread_colors)
         pattern = replace(pattern, hoop=choose_hoop(options.hoop, *pattern.size))
-        return _Result(pattern, {}, Look(), {})
+        return _Result(pattern, {"note": pattern.note} if pattern.note else {}, Look(), {})
 
 
 def demo(folder: Path) -> list[Path]:
@@ -173,11 +187,15 @@ def demo(folder: Path) -> list[Path]:
 
     job = embroider(reader.read_artwork(sample_design()), StitchConfig(), material_of(sample_reference()))
     drawn = draw_pattern(job.plan, look=job.as_sewn)
-    pictures = {_DRAWING: drawn.picture, _MOCKUP: mock_up(drawn.picture, sample_garment(), drawn.cover).picture}
+    pictures = {DRAWING: drawn.picture, MOCKUP: mock_up(drawn.picture, sample_garment(), drawn.cover).picture}
     sheet = proof.ProofConfig("Sailing boat", placement="shirt, left chest")
-    pdf = proof.make_proof(job.plan, None, pictures[_MOCKUP], sheet, drawing=drawn.picture)
-    files = machine_files(job.plan, "boat") | {ending: picture_bytes(item) for ending, item in pictures.items()}
-    return save_files(folder / "boat", files | {proof.ENDING: pdf})
+    with new_job(folder, "boat", ENDINGS, plain_first=True) as saved:
+        name, shown = saved.stem.name, (None, pictures[MOCKUP])
+        saved.write(machine_files(job.plan, name, parse_kinds(USUAL_KINDS)))
+        saved.write({ending: picture_bytes(picture) for ending, picture in pictures.items()})
+        checked = check.check_sewability(job.artwork)
+        saved.write(make_sheets(job.plan, name, drawn.picture, checked, shown, sheet, quote.QuoteConfig()))
+    return saved.paths
 
 
 def _material(photo: Path, fill: str) -> Material:
@@ -204,4 +222,6 @@ def _text(report: dict[str, Any]) -> str:
         words = [*map(thread.get, ("hex", "brand", "code", "name")), *stands_for]
         lines.append(f"{number:3}. " + " ".join(filter(None, words)))
     verdict = [report["check"]["verdict"], *report["check"]["notes"]] if "check" in report else []
-    return "\n".join([*lines, *verdict, *(f"Saved {path}" for path in report["files"]), quote.DRAFT])
+    return "\n".join(
+        [*lines, *verdict, *report["shortcomings"], *(f"Saved {path}" for path in report["files"]), quote.DRAFT]
+    )

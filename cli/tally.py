@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 
 from ..metrics.survey.answers import parse_survey, read_survey
-from ..metrics.survey.report import draw_tally, findings, product_table, save_tally, style_table, summary
+from ..metrics.survey.report import SUFFIXES, draw_tally, findings, product_table, save_tally, style_table, summary
 from ..metrics.survey.sample import SAMPLE_SURVEY
 from ..metrics.survey.tally import Tally, TallyConfig, tally
+from ..support.jobs import new_job
 from .options import Commands, add_config, read_config
 
 _HELP = {
@@ -31,13 +32,18 @@ def register(commands: Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     result = tally(read_survey(options.survey), read_config(TallyConfig, options))
     if options.output:
-        save_tally(result, draw_tally(result), options.output / f"{options.survey.stem}_tally")
+        _save(result, options.output, options.survey.stem)
     print(json.dumps(summary(result), indent=1) if options.json else _text(result))
 
 
 def demo(folder: Path) -> list[Path]:
-    result = tally(parse_survey(SAMPLE_SURVEY))
-    return save_tally(result, draw_tally(result), folder / "made_up_survey_tally")
+    return _save(tally(parse_survey(SAMPLE_SURVEY)), folder, "made_up_survey")
+
+
+def _save(result: Tally, folder: Path, name: str) -> list[Path]:
+    with new_job(folder, f"{name}_tally", SUFFIXES, plain_first=True) as job:
+        save_tally(result, draw_tally(result), job.stem)
+    return job.paths
 
 
 def _text(result: Tally) -> str:

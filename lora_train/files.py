@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 
 from ..sdxl.blocks import format_blocks, parse_blocks
 from ..support.errors import SheenError
-from ..support.files import atomic_write, unused_path
+from ..support.files import atomic_write, stems
 from .presets import TRIGGER
 
 Tensors: TypeAlias = dict[str, torch.Tensor]
@@ -53,7 +53,7 @@ def write_lora(path: Path, tensors: Mapping[str, torch.Tensor], metadata: Mappin
 
 def free_path(folder: Path, name: str) -> Path:
     """The first numbered file name that is not taken."""
-    return unused_path(folder, name, ".safetensors")
+    return folder / f"{next(stems(folder, name, ['.safetensors']))}.safetensors"
 
 
 def style_blocks(metadata: Mapping[str, str]) -> tuple[int, ...] | None:

@@ -19,7 +19,8 @@ from ..metrics.folders import lines
 from ..metrics.report import save_scores, summary
 from ..metrics.sources import Batch, Source
 from ..support.errors import SheenError
-from ..support.files import check_writable, unused_path
+from ..support.files import check_writable
+from ..support.jobs import new_job
 from .convert import paired, to_masks, to_pictures, to_report, to_tensor
 from .outputs import output_location, report_files
 from .progress import node_progress
@@ -114,9 +115,9 @@ def score_and_save(
     folder, name = output_location(prefix)
     check_writable(folder)
     scores = score(batch, metrics, config, node_id)
-    path = unused_path(folder, name, ".csv", ".png")
-    picture, report = save_scores([scores], path), to_report(summary(scores))
-    shown = {"images": report_files([path.with_suffix(".png")]), "files": report_files([path]), "text": [report]}
+    with new_job(folder, name, [".csv", ".png"]) as job:
+        picture, report = save_scores([scores], Path(f"{job.stem}.csv")), to_report(summary(scores))
+    shown = {"images": report_files(job.paths[1:]), "files": report_files(job.paths[:1]), "text": [report]}
     return io.NodeOutput(to_tensor([picture]), report, ui=shown | {"scores": [means(scores)]})
 
 

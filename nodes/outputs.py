@@ -1,6 +1,8 @@
 """Files that nodes write to the host's output folder."""
 
+import re
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 import folder_paths
@@ -13,6 +15,7 @@ _vanished: list[Path] = []
 
 def output_location(prefix: str) -> tuple[Path, str]:
     """The folder and file name that a prefix such as `loras/fox` stands for, always inside the output folder."""
+    prefix = " ".join(re.sub(r"%date:([^%]*)%", _date, prefix).split())
     try:
         folder, name, *_ = folder_paths.get_save_image_path(prefix, folder_paths.get_output_directory())
     except OSError as error:
@@ -23,6 +26,17 @@ def output_location(prefix: str) -> tuple[Path, str]:
     if name in ("", ".") or ".." in name or name.endswith(".") or set(prefix) & set('<>:"|?*'):
         raise SheenError(f'Cannot save as {prefix!r}: give a name without ".." and without any of < > : " | ? *.')
     return Path(folder), name
+
+
+def _date(found: re.Match) -> str:
+    """As the front end writes it for Save Image, and for no other node."""
+    now = datetime.now()
+    parts = {"y": now.year, "M": now.month, "d": now.day, "h": now.hour, "m": now.minute, "s": now.second}
+    return re.sub(
+        "yyyy|yy|MM?|dd?|hh?|mm?|ss?",
+        lambda own: f"{parts[own[0][0]]:0{len(own[0])}}"[-max(len(own[0]), 2) :],
+        found[1],
+    )
 
 
 def report_files(paths: Iterable[Path]) -> list[dict[str, str]]:

@@ -20,7 +20,7 @@ from ..metrics.survey.report import SUFFIXES, draw_tally, save_tally, summary
 from ..metrics.survey.tally import TallyConfig, tally
 from ..shop.catalogue import LIMITS, CatalogueConfig, check_pair_count, draw_catalogue
 from ..support.errors import SheenError
-from ..support.files import unused_stem
+from ..support.jobs import new_job
 from .convert import to_pictures, to_report, to_tensor
 from .inputs import file_fingerprint, input_fingerprint, input_path, input_pictures, upload_button
 from .outputs import files_fingerprint, output_location, report_files
@@ -175,8 +175,9 @@ class Tally(io.ComfyNode):
         answers = read_survey(input_path(survey)) if _is_name(survey) else parse_survey(survey)
         result = tally(answers, TallyConfig(**settings))
         picture, report = draw_tally(result), to_report(summary(result))
-        stem = unused_stem(*output_location(filename_prefix), SUFFIXES)
-        chart, *tables = report_files(save_tally(result, picture, stem))
+        with new_job(*output_location(filename_prefix), SUFFIXES) as job:
+            save_tally(result, picture, job.stem)
+        chart, *tables = report_files(job.paths)
         return io.NodeOutput(to_tensor([picture]), report, ui={"images": [chart], "files": tables, "text": [report]})
 
 

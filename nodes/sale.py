@@ -1,5 +1,6 @@
 """The nodes that show embroidery on a garment and measure its sequins."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from ..shop.placement import LIMITS, MockupConfig
 from ..shop.sequin_report import draw_sequins, summary, write_sequins
 from ..shop.sequins import LIMITS as SEQUIN_LIMITS
 from ..shop.sequins import SequinConfig, measure_sequins
-from ..support.files import unused_path
+from ..support.jobs import new_job
 from .convert import paired, to_masks, to_pictures, to_report, to_tensor, with_transparency
 from .outputs import files_fingerprint, output_location, report_files
 from .widgets import Widgets, prefix_input
@@ -149,8 +150,9 @@ class MeasureSequins(io.ComfyNode):
         folder, name = output_location(filename_prefix)  # refuses a bad name before the search
         for picture, mask in _with_foreground(image, foreground):
             found = measure_sequins(picture, mask, config)
-            paths.append(unused_path(folder, name, ".csv"))
-            write_sequins(paths[-1], found)
+            with new_job(folder, name, [".csv"]) as job:
+                write_sequins(Path(f"{job.stem}.csv"), found)
+            paths += job.paths
             overlays.append(draw_sequins(picture, found))
             reports.append(summary(found))
         counts = [{"pieces": report["count"], "kinds": len(report["kinds"])} for report in reports]

@@ -1,7 +1,6 @@
 """The nodes that plan stitches, draw machine files, and save files and proofs."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import comfy.model_management
@@ -9,30 +8,23 @@ import torch
 from comfy_api.latest import io
 
 from ..embroidery.artwork.reader import Artwork
-from ..embroidery.machine.formats import READABLE, read_machine_file, safe_name
 from ..embroidery.machine.pattern import Pattern
+from ..embroidery.machine.reading import READABLE, read_machine_file
 from ..embroidery.stitches.config import HELP, LIMITS, TRAIT_CHOICES, TRAIT_HELP, TRAIT_LIMITS, StitchConfig
 from ..embroidery.stitches.fabrics import FABRICS
-from ..embroidery.stitches.plan import Plan
 from ..preview import drawing
 from ..preview.drawing import DrawingConfig, Look, draw_pattern
 from ..preview.job import embroider
 from ..preview.material import material_of
 from ..preview.surface import Material
-from ..shop import proof, quote, worksheet
-from ..shop.check import CheckConfig, check_plan
-from ..shop.export import ALL_KINDS, endings, machine_files, make_sheets, parse_kinds, save_files
-from ..support.files import unused_stem
+from ..shop import quote
 from ..support.settings import read_config
-from .convert import paired, to_batch, to_pictures, to_report, with_transparency
+from .convert import paired, to_batch, to_report, with_transparency
 from .inputs import file_fingerprint, input_path, upload_button
-from .outputs import files_fingerprint, output_location, report_files
-from .threads import CATEGORY, ArtworkType, LimitsType
-from .widgets import Widgets, prefix_input
+from .threads import CATEGORY, ArtworkType
+from .widgets import Widgets
 
 StitchesType = io.Custom("SHEEN_STITCHES")
-_PREFIX = "sheen/design"
-_USUAL_LIMITS = CheckConfig()
 _plan_setting = Widgets(StitchConfig, HELP | TRAIT_HELP, LIMITS | TRAIT_LIMITS | TRAIT_CHOICES)
 
 
@@ -51,12 +43,6 @@ def read_materials(reference: torch.Tensor, mask: torch.Tensor | None, fill: str
 
 def style_output() -> io.Output:
     return io.Image.Output("style", tooltip="The stitches that were copied from the photo, and its style in words.")
-
-
-def _machine_stem(prefix: str, endings: Sequence[str]) -> Path:
-    """An unused name in the output folder that a machine can read."""
-    folder, name = output_location(prefix)
-    return unused_stem(folder, safe_name(name), endings)
 
 
 def _drawing_inputs() -> list[Any]:
@@ -78,13 +64,6 @@ def _drawn(items: Sequence[tuple[Pattern, Look, dict]], config: DrawingConfig) -
     pictures, masks = to_batch([item.picture for item in drawn]), to_batch([item.cover for item in drawn], 0)
     report = to_report([quote.summarise(pattern) | facts for pattern, _, facts in items])
     return [item[0] for item in items], pictures, masks, report
-
-
-def _saving_inputs() -> list[Any]:
-    return [
-        StitchesType.Input("stitches", tooltip="From Stitch Plan or Load Machine File."),
-        prefix_input(_PREFIX),
-    ]
 
 
 class StitchPlan(io.ComfyNode):
@@ -174,93 +153,9 @@ class LoadMachineFile(io.ComfyNode):
 
     @classmethod
     def execute(cls, file: str, colors: str = "", **settings: Any) -> io.NodeOutput:
-        outputs = _drawn([(read_machine_file(input_path(file), colors), Look(), {})], DrawingConfig(**settings))
+        loaded = read_machine_file(input_path(file), colors)
+        outputs = _drawn([(loaded, Look(), {"note": loaded.note} if loaded.note else {})], DrawingConfig(**settings))
         return io.NodeOutput(*outputs, ui={"text": [outputs[3]]})
 
 
-class SaveMachineFiles(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return io.Schema(
-            node_id="SheenSaveMachineFiles",
-            display_name="Save Machine Files",
-            category=CATEGORY,
-            description="Saves DST, PES, JEF and EXP drafts, a layered SVG in mm and the thread list.",
-            search_aliases=["export dst", "export pes", "jef", "exp", "svg", "thread list"],
-            is_output_node=True,
-            inputs=[
-                *_saving_inputs(),
-                io.String.Input(
-                    "formats", default=ALL_KINDS, optional=True, tooltip="The thread list always comes too."
-                ),
-            ],
-            outputs=[io.String.Output("report", tooltip="JSON: the files written.")],
-        )
-
-    @classmethod
-    def fingerprint_inputs(cls, **_: Any) -> int:
-        return files_fingerprint()
-
-    @classmethod
-    def execute(
-        cls, stitches: list[Pattern], filename_prefix: str = _PREFIX, formats: str = ALL_KINDS
-    ) -> io.NodeOutput:
-        kinds, files = parse_kinds(formats), []
-        for pattern in stitches:
-            stem = _machine_stem(filename_prefix, endings())
-            files += report_files(save_files(stem, machine_files(pattern, stem.name, kinds)))
-        return io.NodeOutput(to_report(files), ui={"files": files})
-
-
-class ProofSheet(io.ComfyNode):
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        prices = ["price_per_1000", "setup_fee", "quantity", "currency"]
-        return io.Schema(
-            node_id="SheenProofSheet",
-            display_name="Proof Sheet",
-            category=CATEGORY,
-            description="Saves a PDF to sign, with the stitches at 1:1, threads and price, and the operator's sheet.",
-            search_aliases=["pdf", "quote", "approval", "price", "production worksheet"],
-            is_output_node=True,
-            inputs=[
-                *_saving_inputs(),
-                io.Image.Input("preview", optional=True, tooltip="The generated picture of the embroidery."),
-                io.Image.Input("mockup", optional=True, tooltip="The embroidery on the garment."),
-                *Widgets(proof.ProofConfig, proof.HELP, {"paper": list(proof.PAPERS)}).every(usual=proof.HELP),
-                *Widgets(quote.QuoteConfig, quote.HELP).every(usual=prices),
-                LimitsType.Input("limits", optional=True, tooltip="Sewability Check's, for the operator's sheet."),
-            ],
-            outputs=[io.String.Output("report", tooltip="JSON: the figures on the proof.")],
-        )
-
-    @classmethod
-    def fingerprint_inputs(cls, **_: Any) -> int:
-        return files_fingerprint()
-
-    @classmethod
-    def execute(
-        cls,
-        stitches: list[Pattern],
-        filename_prefix: str = _PREFIX,
-        limits: CheckConfig = _USUAL_LIMITS,
-        **settings: Any,
-    ) -> io.NodeOutput:
-        config, prices = read_config(proof.ProofConfig, settings), read_config(quote.QuoteConfig, settings)
-        previews, mockups = (_pictures(settings.get(name)) for name in ("preview", "mockup"))
-        paths, reports = [], []
-        for pattern, shown in paired(stitches, paired(previews, mockups, "preview", "mockup"), "stitches", "preview"):
-            drawn = draw_pattern(pattern, DrawingConfig(cloth=config.cloth)).picture
-            checked = check_plan(pattern, limits) if isinstance(pattern, Plan) else None
-            sheets = make_sheets(pattern, drawn, checked, shown, config, prices)
-            paths += save_files(_machine_stem(filename_prefix, [proof.ENDING, worksheet.ENDING]), sheets)
-            cost = {"price": prices.unit_price(pattern), "total": prices.total(pattern)}
-            reports.append(cost | quote.summarise(pattern, prices))
-        return io.NodeOutput(to_report(reports), ui={"files": report_files(paths), "quote": reports})
-
-
-def _pictures(image: torch.Tensor | None) -> Sequence[Any]:
-    return [None] if image is None else to_pictures(image)
-
-
-NODES = [StitchPlan, LoadMachineFile, SaveMachineFiles, ProofSheet]
+NODES = [StitchPlan, LoadMachineFile]

@@ -119,7 +119,7 @@ def draw(
     )
     cloth = pale_or_grey(pale, colour, cover) if cloth is None else cloth
     beneath = draw_cloth(cloth, cover, frame.scale, look.shadow, random)
-    return Drawn(thread, cover, cv2.blendLinear(thread, beneath, cover, 1 - cover))
+    return Drawn(thread, cover, np.asarray(cv2.blendLinear(thread, beneath, cover, 1 - cover), np.float32))
 
 
 def _frame_around(pattern: Pattern, long_side: float) -> Frame:

@@ -1,8 +1,9 @@
 """The files of one job."""
 
+import io
 import re
+import zipfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..embroidery.machine.formats import FORMATS, encode
 from ..embroidery.machine.pattern import Pattern
@@ -10,14 +11,21 @@ from ..embroidery.machine.svg import to_svg
 from ..embroidery.stitches.plan import Plan
 from ..imaging.types import Picture
 from ..support.errors import SheenError
-from ..support.files import atomic_write
 from ..support.tables import table_bytes
 from . import proof, worksheet
 from .check import Sewability
 from .quote import QuoteConfig
 
 KINDS = (*FORMATS, "svg")
-ALL_KINDS = ",".join(KINDS)
+USUAL_KINDS = "dst,pes,jef,exp,svg"
+THREAD_LIST, DRAWING, STYLE, PREVIEW, CHECK, MOCKUP, ZIP = (
+    "_threads.csv",
+    *(f"_{name}.png" for name in ("stitches", "style", "preview", "check", "mockup")),
+    ".zip",
+)
+MACHINE_ENDINGS = [*(f".{kind}" for kind in KINDS), THREAD_LIST]
+ENDINGS = [*MACHINE_ENDINGS, DRAWING, PREVIEW, STYLE, CHECK, MOCKUP, proof.ENDING, worksheet.ENDING, ZIP]
+"""Of every file that a job may have."""
 
 
 def parse_kinds(text: str) -> list[str]:
@@ -27,18 +35,17 @@ def parse_kinds(text: str) -> list[str]:
     return kinds
 
 
-def endings(kinds: Sequence[str] = KINDS) -> list[str]:
-    return [*(f".{kind}" for kind in kinds), "_threads.csv"]
-
-
-def machine_files(pattern: Pattern, name: str, kinds: Sequence[str] = KINDS, title: str = "") -> dict[str, bytes]:
+def machine_files(pattern: Pattern, name: str, kinds: Sequence[str], title: str = "") -> dict[str, bytes]:
     """By their endings: those of `kinds`, and always the thread list, since no machine format names real threads."""
-    contents = [to_svg(pattern, title or name) if kind == "svg" else encode(pattern, kind, name) for kind in kinds]
-    return dict(zip(endings(kinds), [*contents, table_bytes(_thread_rows(pattern))], strict=True))
+    files = {
+        f".{kind}": to_svg(pattern, title or name) if kind == "svg" else encode(pattern, kind, name) for kind in kinds
+    }
+    return files | {THREAD_LIST: table_bytes(_thread_rows(pattern))}
 
 
 def make_sheets(
     pattern: Pattern,
+    name: str,
     drawing: Picture,
     check: Sewability | None,
     shown: tuple[Picture | None, Picture | None],
@@ -46,18 +53,17 @@ def make_sheets(
     quote: QuoteConfig,
 ) -> dict[str, bytes]:
     """The proof, with a preview and a mock-up `shown`, and for stitches planned here the operator's sheet."""
-    sheets = {proof.ENDING: proof.make_proof(pattern, *shown, config, quote, drawing)}
+    sheets = {proof.ENDING: proof.make_proof(pattern, *shown, config, quote, drawing, name)}
     if check and isinstance(pattern, Plan):
-        sheets[worksheet.ENDING] = worksheet.make_worksheet(pattern, check, drawing, config, quote)
+        sheets[worksheet.ENDING] = worksheet.make_worksheet(pattern, check, drawing, config, quote, name)
     return sheets
 
 
-def save_files(stem: Path, files: dict[str, bytes]) -> list[Path]:
-    paths = [Path(f"{stem}{ending}") for ending in files]
-    for path, content in zip(paths, files.values(), strict=True):
-        with atomic_write(path) as scratch:
-            scratch.write_bytes(content)
-    return paths
+def zipped(name: str, files: dict[str, bytes]) -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for ending, file in files.items():
+            archive.writestr(f"{name}{ending}", file)
+    return content.getvalue()
 
 
 def _thread_rows(pattern: Pattern) -> list[Sequence[object]]:

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
+from numpy.typing import NDArray
 from PIL import Image
 
 from ..imaging.filters import to_bytes
@@ -17,6 +18,7 @@ from ..support.libraries import LazyModule, cv2, require
 INK, FAINT, RULE = "#1c1c1c", "#666666", "#c8c8c8"
 
 _metrics = LazyModule("reportlab.pdfbase.pdfmetrics", "reportlab")
+_LACKING = "Boxes stand for letters that this sheet's fonts lack, such as Thai and Hindi."
 _POINTS = 72 / 25.4
 _PIXELS_PER_MM = 12
 _REGULAR, _BOLD = "Sheen-Regular", "Sheen-Bold"
@@ -26,8 +28,8 @@ _CHINESE, _KOREAN = "STSong-Light", "HYSMyeongJo-Medium"  # PDF viewers supply t
 class Page:
     def __init__(self, width: float, height: float, title: str) -> None:
         self.width, self.height = width, height
-        self._stream = io.BytesIO()
-        require("reportlab.rl_config", "reportlab").useA85 = 0  # which would spell out each picture in Python
+        self._stream, self._lacks_letters = io.BytesIO(), False
+        vars(require("reportlab.rl_config", "reportlab"))["useA85"] = 0  # else pictures are spelt out, slowly
         canvas = require("reportlab.pdfgen.canvas", "reportlab").Canvas
         self._canvas = canvas(self._stream, (width * _POINTS, height * _POINTS), initialFontName=_font("a", False))
         self._canvas.setTitle(_printable(title))
@@ -41,6 +43,7 @@ class Page:
     ) -> None:
         """One line on the baseline `y`, set smaller and then cut to fit in `room`. A negative room ends at `x`."""
         text = _printable(text)
+        self._lacks_letters |= not all(map(_has, text))
         size *= max(0.75, min(1, abs(room) / max(_width(text, size, bold), 1)))
         while _width(text, size, bold) > abs(room) + 0.01 and len(text) > 1:
             text = text[:-2] + "…"
@@ -66,7 +69,8 @@ class Page:
 
     def picture(self, picture: Picture, x: float, y: float, width: float, height: float) -> None:
         """Only the pixels are embedded, so nothing of the workflow travels with them."""
-        pixels, side = to_bytes(picture), round(max(width, height) * _PIXELS_PER_MM)
+        pixels: NDArray = to_bytes(picture)
+        side = round(max(width, height) * _PIXELS_PER_MM)
         if side < 0.8 * max(pixels.shape):
             pixels = cv2.resize(pixels, scaled_shape(pixels.shape, side)[::-1], interpolation=cv2.INTER_AREA)
         with tempfile.TemporaryDirectory() as folder:  # ReportLab copies a JPEG file as it is, but decodes a stream
@@ -74,6 +78,8 @@ class Page:
             self._canvas.drawImage(image, *self._at(x, y + height), width * _POINTS, height * _POINTS)
 
     def finish(self) -> bytes:
+        if self._lacks_letters:
+            self.text(12, self.height - 4, _LACKING, self.width - 24, 7)
         self._canvas.save()
         return self._stream.getvalue()
 
@@ -83,6 +89,11 @@ class Page:
 
 def _printable(text: str) -> str:
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text[:300]).split())
+
+
+@cache
+def _has(letter: str) -> bool:
+    return _font(letter, False) != _REGULAR or ord(letter) in _load(_REGULAR).face.charToGlyph
 
 
 def _width(text: str, size: float, bold: bool) -> float:

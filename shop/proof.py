@@ -33,8 +33,8 @@ HELP = {
 EDGE, GAP, ROW = 12.0, 6.0, 5.4
 _TOP, _FOOT = 35.0, 32.0
 _SIDE = 66.0  # the narrowest that the column of previews may be
-_FACTS, _MOST_THREADS = 9, 24
-_NOTE_LETTERS = 110
+_FACTS, _MOST_THREADS = 10, 24
+_NOTE_LETTERS, _LONGEST_NOTE = 100, 3000
 _USUAL_QUOTE = QuoteConfig()
 
 
@@ -52,6 +52,8 @@ class ProofConfig:
         if self.paper.title() not in PAPERS:
             raise SheenError(f"The paper is {self.paper!r}. Give {' or '.join(PAPERS)}.")
         DrawingConfig(cloth=self.cloth)
+        if len(self.note) > _LONGEST_NOTE:
+            raise SheenError(f"The note has more than {_LONGEST_NOTE:,} characters.")
 
 
 def make_proof(
@@ -61,12 +63,16 @@ def make_proof(
     config: ProofConfig = ProofConfig(),
     quote: QuoteConfig = _USUAL_QUOTE,
     drawing: Picture | None = None,
+    files: str = "",
 ) -> bytes:
-    """A PDF with the stitches at 1:1 beside the other pictures. Giving the `drawing` saves making it again."""
+    """A PDF with the stitches at 1:1 beside the other pictures. Giving the `drawing` saves making it again.
+
+    `files` is the name of the job's machine files.
+    """
     shown = {"Your artwork": pattern.artwork.original() if isinstance(pattern, Plan) else None}
     pictures = [item for item in (shown | {"Preview": preview, "Mock-up": mockup}).items() if item[1] is not None]
     width, height = (side + 2 * MARGIN_MM for side in pattern.size)
-    note = textwrap.wrap(f"{pattern.note} {config.note}".strip(), _NOTE_LETTERS, max_lines=6, placeholder="…")
+    note = textwrap.wrap(f"{pattern.note} {config.note}".strip(), _NOTE_LETTERS)
     tables = ROW * (max(_FACTS, min(len(pattern.blocks), _MOST_THREADS + 1)) + 2 + len(note))
     needed = max(width, 60) + (GAP + _SIDE) * bool(pictures) + 2 * EDGE, _TOP + height + GAP + tables + _FOOT
     page = Page(*_sheet(config.paper, *needed), config.title)
@@ -78,7 +84,7 @@ def make_proof(
     page.picture(drawing, EDGE, _TOP, width, height)
     used = max(_TOP + height, _previews(page, pictures, max(width, 60), bottom))
     half = (page.width - 2 * EDGE - GAP) / 2
-    draw_facts(page, "Order", _describe(pattern, config, quote), used + GAP + ROW, half)
+    draw_facts(page, "Order", {"Files": files} | _describe(pattern, config, quote), used + GAP + ROW, half)
     draw_threads(page, pattern, quote, EDGE + half + GAP, used + GAP + ROW, half)
     for number, line in enumerate(note, -len(note)):
         page.text(EDGE, page.height - _FOOT + (number + 0.5) * ROW, line, page.width - 2 * EDGE, colour=ACCENT)

@@ -16,10 +16,12 @@ _TOP, _PICTURES = 35.0, 62.0
 _LETTERS = 112
 
 
-def make_worksheet(plan: Plan, check: Sewability, drawing: Picture, config: ProofConfig, quote: QuoteConfig) -> bytes:
+def make_worksheet(
+    plan: Plan, check: Sewability, drawing: Picture, config: ProofConfig, quote: QuoteConfig, files: str
+) -> bytes:
     notes = [(check.verdict(), INK if check.passes else ACCENT), *((note, INK) for note in [*check.notes(), plan.note])]
     lines = [(line, colour) for note, colour in notes for line in textwrap.wrap(note, _LETTERS)]
-    facts, (width, height) = _set_up(plan, config, quote), PAPERS[config.paper.title()][0]
+    facts, (width, height) = {"Files": files} | _set_up(plan, config, quote), PAPERS[config.paper.title()][0]
     rows = len(facts) + len(plan.blocks) + len(lines) + 7
     page = Page(width, max(height, _TOP + _PICTURES + rows * ROW + 2 * EDGE), config.title)
     room = page.width - 2 * EDGE

@@ -34,17 +34,16 @@ def atomic_write(path: Path) -> Iterator[Path]:
         raise SheenError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def unused_stem(folder: Path, name: str, endings: Collection[str], plain_first: bool = False) -> Path:
-    """The first of name_00001, name_00002… or of name, name_2… that replaces no file with any of these endings."""
+def stems(folder: Path, name: str, endings: Collection[str], plain_first: bool = False) -> Iterator[str]:
+    """Those of name_00001, name_00002… or of name, name_2… that replace no file with any of these endings."""
     taken = {path.name.lower() for path in folder.glob("*")}  # on a machine's USB stick, case does not count
     counters = (f"_{number}" * (number > 1) if plain_first else f"_{number:05}" for number in count(1))
-    stems = (name + counter for counter in counters)
-    return folder / next(stem for stem in stems if not any(f"{stem}{end}".lower() in taken for end in endings))
+    named = (name + counter for counter in counters)
+    return (stem for stem in named if not any(f"{stem}{ending}".lower() in taken for ending in endings))
 
 
-def unused_path(folder: Path, name: str, ending: str, *companions: str) -> Path:
-    """Such a name with `ending`. Files with the `companions`' endings may be written beside it."""
-    return Path(f"{unused_stem(folder, name, [ending, *companions])}{ending}")
+def is_free(folder: Path, stem: str, endings: Collection[str]) -> bool:
+    return not any((folder / f"{stem}{ending}").exists() for ending in endings)
 
 
 def remove_abandoned(folder: Path) -> None:

@@ -3,9 +3,8 @@
 import codecs
 import csv
 import io
-import locale
+import json
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -14,7 +13,6 @@ from typing import BinaryIO
 
 from .errors import SheenError
 from .files import atomic_write
-from .libraries import require
 
 MAX_BYTES = 20_000_000
 MAX_CELLS = 5_000_000
@@ -67,7 +65,7 @@ def _within_limit(rows: Iterable[list[str]], path: str | Path) -> list[list[str]
 
 
 def read_text(path: str | Path) -> str:
-    """A user's text file, saved as UTF-8, UTF-16 or a spreadsheet's plain "CSV"."""
+    """A user's text file, in UTF-8 or UTF-16."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -75,16 +73,13 @@ def read_text(path: str | Path) -> str:
         raise SheenError(f"Cannot read {path}: {error.strerror or error}.") from error
     if len(content) > MAX_BYTES:
         raise SheenError(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
-    decode = require("charset_normalizer", "charset-normalizer").from_bytes
-    text = decode(content, cp_isolation=["utf_8", "utf_16", _code_page()], preemptive_behaviour=False).best()
-    if text is None or "\0" in str(text):
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:  # a spreadsheet's plain "CSV" does not say which code page its accents are in
+        text = "\0"
+    if "\0" in text:
         raise SheenError(f'{path} is not text that can be read. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").')
-    return str(text).removeprefix("\ufeff")
-
-
-def _code_page() -> str:
-    """What Excel saves plain text in: on Windows, the system's code page. Python 3.10 lacks `getencoding`."""
-    return getattr(locale, "getencoding", locale.getpreferredencoding)() if sys.platform == "win32" else "cp1252"
+    return text
 
 
 def _rows(text: str, separator: str) -> Iterable[list[str]]:

@@ -73,4 +73,4 @@ def strays(sewn: Region) -> tuple[Region | None, int]:
     low, high = starts[main].min(axis=0), ends[main].max(axis=0)
     gaps = np.maximum(low - starts, ends - high).max(axis=1)
     lost = ~main & ((gaps > 0.15 * (high - low).max()) | ((gaps > 0) & (areas < 5e-5 * areas.sum())))
-    return np.append(False, lost)[numbers] if lost.any() else None, int(lost.sum())
+    return np.append(False, lost).take(numbers.astype(np.intp)) if lost.any() else None, int(lost.sum())

@@ -55,7 +55,7 @@ def clean_bands(labels: NDArray, steps: NDArray, colours: NDArray) -> tuple[NDAr
         if (joined == np.arange(len(joined))).all():
             break
         labels = owners[joined][numbers]
-    groups = linked_groups(*pairs[is_soft].T, len(areas))
+    groups = linked_groups(pairs[is_soft, 0], pairs[is_soft, 1], len(areas))
     has_bands = np.bincount(np.unique(np.stack([groups, owners[joined]]), axis=1)[0]) > 1
     return labels, np.where(has_bands, has_bands.cumsum(), 0)[groups][numbers]
 

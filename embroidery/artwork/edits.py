@@ -1,8 +1,9 @@
 """A user's word on single colours: `red: thread=225 stitch=satin; #1d3557: angle=30 order=1`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -16,7 +17,7 @@ STITCHES = (AUTO, "fill", "satin", "run")
 EXAMPLE = "red: thread=225 stitch=satin; #1d3557: angle=30 order=1"
 
 _SAME_CODE, _SAME_NAME = 10.0, 20.0  # in CIEDE2000
-_SETTINGS = {"thread": str, "stitch": str.lower, "angle": float, "order": int}
+_SETTINGS: dict[str, Callable[[str], Any]] = {"thread": str, "stitch": str.lower, "angle": float, "order": int}
 _LONGEST = 4000
 
 

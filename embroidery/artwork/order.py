@@ -58,6 +58,8 @@ def knocked_out(labels: NDArray, index: int) -> Region | None:
     holes = np.bincount(grounds[grounds >= 0], areas[grounds >= 0], len(areas))
     if not len(chosen := np.flatnonzero(is_fine & ((strokes >= _LEAST_LETTERS) & (holes < 0.45 * areas))[grounds])):
         return None
-    found = cv2.drawContours(np.zeros(labels.shape, np.uint8), [outlines[hole] for hole in chosen], -1, 1, cv2.FILLED)
+    found = cv2.drawContours(
+        np.zeros(labels.shape, np.uint8), [outlines[hole] for hole in chosen.tolist()], -1, 1, cv2.FILLED
+    )
     letters, own = (found > 0) & (labels == index), np.count_nonzero(labels == index)
     return letters if 0 < np.count_nonzero(letters) < own else None

@@ -37,7 +37,8 @@ def read_page(picture: Picture, transparency: Mask | None, foreground: Mask | No
             "Take both from the same Prepare Design node."
         )
     alpha, pixels = opacity(transparency, picture.shape), cv2.convertScaleAbs(picture, alpha=255)
-    window, backdrop = np.s_[0 : len(pixels), 0 : pixels.shape[1]], None
+    window: tuple[slice, ...] = np.s_[0 : len(pixels), 0 : pixels.shape[1]]
+    backdrop = None
     if alpha is not None and foreground is None:
         backdrop = None if background == "none" else _card_colour(pixels, alpha, background)
     elif background != "none":
@@ -96,14 +97,15 @@ def _lifted(pixels: NDArray, alpha: Mask) -> tuple[NDArray, NDArray | None]:
 
 
 def _on_white(pixels: NDArray, alpha: Mask | None) -> NDArray:
-    colours = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+    colours: NDArray = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
     if alpha is None:
         return colours
     if alpha.max() < 0.1:
         raise SheenError("The design is blank. If it is a logo on transparency, give its mask too.")
     colours = ~colours
     colours[..., 3] = cv2.convertScaleAbs(alpha, alpha=255 / float(alpha.max()))
-    return cv2.bitwise_xor(cv2.cvtColor(colours, cv2.COLOR_RGBA2mRGBA), (255, 255, 255, 0))
+    inks: NDArray = cv2.cvtColor(colours, cv2.COLOR_RGBA2mRGBA)
+    return (inks.view("<u4") ^ 0xFFFFFF).view(np.uint8)
 
 
 def _drawn(colours: NDArray, backdrop: NDArray | None) -> tuple[slice, ...]:

@@ -61,7 +61,8 @@ def _thin_colours(pixels: Pixels, colours: list[NDArray], least: float) -> tuple
     ground = signals(pixels.around(places))
     rise = signals(seen) - ground
     slack = pixels.slack(places) * 1.3 + (0.14 if pixels.noise else 0.1) * length(rise)[:, None]
-    ground, rise, colours, found = ground / slack, rise / slack, list(colours), []
+    ground, rise, colours = ground / slack, rise / slack, list(colours)
+    found: list[float] = []
 
     def fit(colour: NDArray) -> tuple[NDArray, NDArray]:
         """Which pixels the colour explains, and how far each goes towards it."""

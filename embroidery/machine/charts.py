@@ -1,13 +1,14 @@
 """Thread charts: the stitch library's, GIMP palettes and spreadsheets."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...imaging.color_names import parse_colour
 from ...support.errors import SheenError
 from ...support.libraries import require
 from ...support.tables import read_table, read_text
+from .columns import colour_text, find_columns, is_in_stock
 from .threads import Thread
 
 BUILT_IN = {"Janome": "EmbThreadJef", "Brother": "EmbThreadPec"}
@@ -16,18 +17,7 @@ CHART_SUFFIXES = (".gpl", ".csv", ".tsv")
 MAX_THREADS = 20_000
 
 _LAST_BROTHER_THREAD = 61  # machines read the colours after it as the steps of an appliqué
-_HEADINGS = {
-    "red": r"r|red|rot|rouge|rojo",
-    "green": r"g|green|grün|vert|verde",
-    "blue": r"b|blue|blau|bleu|azul",
-    "hex": r".*(hex|rgb|html).*",
-    "code": r"(thread|colou?r|farb|cat|catalog|catalogue|item)?(code|number|nummer|no|nr|id)|sku|catalog|catalogue|",
-    "name": r"(thread|colou?r|farb)?(name|description|nom|nombre)",
-    "brand": r"brand|make|maker|manufacturer|marke|marque",
-    "stock": r"(in)?stock|owned|qty|quantity|spools|cones|onhand",
-    "colour": r"colou?r|farbe|couleur",
-}
-_NONE_LEFT = re.compile(r"|0+([.,]0*)?|-.*|no?|false|out|none|nein|non|falsch|faux", re.IGNORECASE)
+_LAB = re.compile(r"\s+-?\d+\.\d+([,;\s]+-?\d+\.\d+){2}$")
 
 
 def load_chart(source: str | Path = DEFAULT_CHART, stock: str = "") -> list[Thread]:
@@ -61,48 +51,36 @@ def _read(path: Path) -> list[Thread]:
 
 
 def _read_gpl(path: Path) -> Iterator[Thread]:
-    """Lines are `red green blue name code`, as Ink/Stitch writes them; the code may also come first."""
+    """Lines are `red green blue name code`, as Ink/Stitch writes them. The code may come first, and Lab last."""
     brand = ""
     for number, line in enumerate(map(str.strip, read_text(path).splitlines()), 1):
         if line.lower().startswith("name:"):
             brand = line[5:].strip().removeprefix("Ink/Stitch:").strip()
         elif line and not line.lower().startswith(("#", "gimp palette", "columns:")):
-            words = line.split()
+            words = (line := _LAB.sub("", line[:500])).split()
             rgb = _colour(" ".join(words[:3]), path, number)
             codes = [index for index in (-1, 3) if len(words) > 3 and re.search(r"\d", words[index])]
+            # A code of letters is known only by the gap that sets it apart from the name.
+            codes += [-1] * (len(words) > 4 and bool(re.search(r"(\t|  )\s*[A-Z-]+$", line)))
             code = words.pop(codes[0]) if codes else ""
             yield Thread(rgb, code, " ".join(words[3:]), brand)
 
 
 def _read_sheet(path: Path) -> Iterator[Thread]:
     rows = read_table(path)
-    start, columns = _find_headings(rows, path)
-    for number, row in enumerate(rows[start + 1 :], start + 2):
-        cells = {role: " ".join(row[index].split()) for role, index in columns.items()}
-        colour = " ".join(re.sub(r"^(\d+)[.,]0+$", r"\1", cells[role]) for role in _colour_roles(columns)).strip()
+    columns = find_columns(rows, path)
+    for number, row in enumerate(rows[columns.first_row :], columns.first_row + 1):
+        colour = colour_text(row, columns.colour)
         is_note = (not colour and sum(map(bool, row)) <= 1) or row[0].lower() in ("total", "sum")
-        if is_note or row == rows[start] or _NONE_LEFT.fullmatch(cells.get("stock", "1")):
+        if is_note or row == rows[columns.first_row - 1]:
             continue
-        name = cells.get("name", "" if _colour_roles(columns) == ["colour"] else cells.get("colour", ""))
-        yield Thread(_colour(colour, path, number), cells.get("code", ""), name, cells.get("brand", ""))
-
-
-def _find_headings(rows: Sequence[Sequence[str]], path: Path) -> tuple[int, dict[str, int]]:
-    for index, row in enumerate(rows[:50]):
-        columns: dict[str, int] = {}
-        for column, cell in enumerate(row):
-            word = re.sub(r"[\W_]", "", cell[:80].lower())
-            roles = [role for role, pattern in _HEADINGS.items() if re.fullmatch(pattern, word)]
-            if roles and (word or cell == "#"):
-                columns.setdefault(roles[0], column)
-        if _colour_roles(columns) and len(columns) > len(_colour_roles(columns)):
-            return index, columns
-    raise SheenError(f"{path} needs a row of headings: code or name, and either hex or red, green and blue.")
-
-
-def _colour_roles(columns: dict[str, int]) -> list[str]:
-    choices = (["red", "green", "blue"], ["hex"], ["colour"])
-    return next((roles for roles in choices if columns.keys() >= set(roles)), [])
+        if (is_stocked := columns.stock is None or is_in_stock(row[columns.stock])) is None:
+            raise SheenError(f"{path}, line {number}: the stock is unclear. Give a number, yes or no.")
+        if is_stocked:
+            texts = (
+                "" if at is None else " ".join(row[at].split()) for at in (columns.code, columns.name, columns.brand)
+            )
+            yield Thread(_colour(colour, path, number), *texts)
 
 
 def _colour(text: str, path: Path, line: int) -> tuple[int, int, int]:

@@ -1,76 +1,129 @@
-"""Machine files, through pystitch."""
+"""Writing machine files, through pystitch."""
 
 import io
 import re
+import struct
 import unicodedata
-from collections.abc import Iterator
-from itertools import chain, groupby, repeat
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 
-from ...imaging.color_names import read_colours
 from ...support.errors import SheenError
-from ...support.libraries import LazyModule
 from ..shapes import Points
 from .charts import load_chart
-from .pattern import Block, Pattern
-from .threads import Thread, distinct_threads
+from .integrity import pystitch
+from .pattern import Pattern
+from .reading import Loaded
+from .threads import distinct_threads
 
-pystitch = LazyModule("pystitch", "pystitch")
-
-FORMATS = ("dst", "pes", "jef", "exp")
-READABLE = (*FORMATS, "pec", "vp3", "xxx", "hus", "sew", "shv", "u01", "tbf", "dsb", "dsz", "pcs")
-MAX_BYTES = 3_000_000
-MAX_STITCHES = 500_000
-MAX_READ_MM = 1500
+FORMATS = ("dst", "pes", "jef", "exp", "vp3")
 
 _OWN_CHARTS = {"pes": "Brother", "jef": "Janome"}
-# A move's limit of 12.1 mm holds for each axis; 8.4 mm keeps a diagonal one under it too.
-_LONGEST_JUMP = 84
-_SAFE_STITCH_MM = 12.0
-_STAND_INS = "#2a9d8f #ffc53d #e8453c #1d3557 #f4f1ea #8e5ea2 #f08a3c #6aa84f #3d3d3d"
+_MOST_PES_BLOCKS = 255
+# In tenths of a mm. DST's limit of 121 holds for each axis, and 84 keeps a diagonal move under it too.
+_LONGEST_JUMP, _LONGEST_PES_JUMP, _LONGEST_STITCH = 84, 2000, 120
+_JEF_HOOPS = {(50, 50): 1, (110, 110): 0, (126, 110): 3, (140, 200): 2, (200, 200): 4}
+_DST_HEADER, _DST_TRIM = 512, 3
 
 _Command = tuple[int, int, int]
 """x and y in tenths of a mm, and what the machine does there."""
 
 
-def safe_name(name: str, longest: int = 60) -> str:
-    """Letters, digits, - and _ only: machines read no other, and a header has no room for more than one byte each."""
-    letters = unicodedata.normalize("NFKD", name.replace("ß", "ss")).encode("ascii", "ignore").decode()
-    safe = re.sub(r"[^A-Za-z0-9-]+", "_", letters)[:longest].strip("_-") or "design"
-    return f"{safe}_" if re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", safe, re.IGNORECASE) else safe  # Windows devices
-
-
 def encode(pattern: Pattern, file_format: str, name: str) -> bytes:
-    """The machine file, in which the thread is trimmed before every jump."""
-    threads = [block.thread for block in pattern.blocks]
+    """A loaded file keeps its commands. In any other, the thread is trimmed before every jump."""
+    if file_format == "pes" and len(pattern.blocks) > _MOST_PES_BLOCKS:
+        raise SheenError(
+            f"PES holds {_MOST_PES_BLOCKS} colour blocks, and this has {len(pattern.blocks)}. Leave it out."
+        )
+    threads = pattern.threads if isinstance(pattern, Loaded) else [block.thread for block in pattern.blocks]
     shown = distinct_threads(threads, load_chart(_OWN_CHARTS[file_format])) if file_format in _OWN_CHARTS else {}
     native, stream = pystitch.EmbPattern(), io.BytesIO()
-    native.metadata("name", safe_name(name, 15))
-    for thread in threads:
-        native.add_thread(shown.get(thread, thread).hex)
-    native.stitches = list(_commands(pattern))
-    # pystitch's encoding pass takes as long as the writing, and all that is left for it is to split long stitches.
-    too_long = any((np.abs(np.diff(run)) > _SAFE_STITCH_MM).any() for block in pattern.blocks for run in block.runs)
-    settings = {"encode": too_long, "trims": True}  # JEF omits trims unless told
-    getattr(pystitch, f"write_{file_format}")(native, stream, settings)
-    return stream.getvalue()
+    native.metadata("name", _label(name))
+    for thread in (shown.get(thread, thread) for thread in threads):
+        native.add_thread({"hex": thread.hex, "catalog": thread.code, "name": thread.name, "brand": thread.brand})
+    reach = _LONGEST_PES_JUMP if file_format == "pes" else _LONGEST_JUMP  # a PES trims at each jump
+    native.stitches = list((_kept if isinstance(pattern, Loaded) else _planned)(pattern, file_format, reach))
+    if isinstance(pattern, Loaded):  # the PES writer edits stops in place
+        native.stitches = list(map(list, native.stitches))
+    # pystitch's encoding pass takes as long as the writing, and would drop commands. JEF omits trims unless told.
+    getattr(pystitch, f"write_{file_format}")(native, stream, {"encode": False, "trims": True})
+    return _with_true_header(stream.getvalue(), file_format, pattern)
 
 
-def _commands(pattern: Pattern) -> Iterator[_Command]:
-    position = np.zeros(1, complex)
+def shortcomings(pattern: Pattern, formats: Sequence[str]) -> list[str]:
+    """What these formats cannot hold of the pattern, in words."""
+    found = {"jef": ["JEF has no hoop code for this size, so a machine may not list it."] * (not _jef_hoops(pattern))}
+    if isinstance(pattern, Loaded):
+        loose = [jumps for jumps, is_trimmed in pattern.moves if jumps and not is_trimmed]
+        counts = {
+            "sequins are plain moves": (pattern.count(pystitch.SEQUIN_EJECT), ("pes", "jef", "exp", "vp3")),
+            "stops are lost": (pattern.count(pystitch.STOP), ("vp3",)),
+            "untrimmed jumps are trimmed": (len(loose), ("pes",)),
+            "untrimmed jumps are stitches": (len(loose), ("vp3",)),
+            "long jumps count as trims": (sum(jumps >= _DST_TRIM for jumps in loose), ("dst",)),
+        }
+        for words, (count, kinds) in counts.items():
+            for kind in kinds if count else ():
+                found.setdefault(kind, []).append(f"In {kind.upper()}, its {words} ({count:,}).")
+    return [words for kind in formats for words in found.get(kind, [])]
+
+
+def _label(name: str) -> str:
+    """A header has room for 15 letters of one byte."""
+    letters = unicodedata.normalize("NFKD", name.replace("ß", "ss")).encode("ascii", "ignore").decode()
+    return re.sub(r"[^A-Za-z0-9-]+", "_", letters)[:15].strip("_-") or "design"
+
+
+def _planned(pattern: Pattern, file_format: str, reach: int) -> Iterator[_Command]:
+    position = 0j
     for index, block in enumerate(pattern.blocks):
         if index:
-            yield from _at(position, pystitch.COLOR_CHANGE)
+            yield from _at(np.array([position]), pystitch.COLOR_CHANGE)
         for run in block.runs:
             points = (run * 10).round()
-            jumps = int(np.ceil(abs(points[0] - position[0]) / _LONGEST_JUMP))
-            yield from _at(np.linspace(position[0], points[0], jumps + 1)[1:].round(), pystitch.JUMP)
-            yield from _at(points, pystitch.STITCH)
-            yield from _at(position := points[-1:], pystitch.TRIM)
-    yield from _at(position, pystitch.END)
+            yield from _at(_way(position, points[0], reach), pystitch.JUMP)
+            yield from _stitches(points, file_format)
+            yield from _at(points[-1:], pystitch.TRIM)
+            position = points[-1]
+    yield from _at(np.array([position]), pystitch.END)
+
+
+def _kept(pattern: Pattern, file_format: str, reach: int) -> Iterator[_Command]:
+    """The file's own commands, with moves that the format can make."""
+    assert isinstance(pattern, Loaded)
+    points, codes, position = pattern.commands[:, :2] @ np.array([1, 1j]), pattern.commands[:, 2], 0j
+    sequins = (pystitch.SEQUIN_EJECT, pystitch.SEQUIN_MODE) if file_format == "dst" else ()
+    for own in np.split(np.arange(len(codes)), np.flatnonzero(np.diff(codes)) + 1):
+        if (code := int(codes[own[0]])) == pystitch.STITCH:
+            is_near = abs(points[own[0]] - position) <= _LONGEST_STITCH
+            yield from _at(_way(position, position if is_near else points[own[0]], reach), pystitch.JUMP)
+            yield from _stitches(points[own], file_format)
+            position = points[own[-1]]
+        elif code in (pystitch.TRIM, pystitch.STOP, pystitch.COLOR_CHANGE):
+            yield from _at(np.full(len(own), position), code)
+        elif code in sequins:
+            yield from _at(points[own], code)
+            position = points[own[-1]]
+        elif code in (pystitch.JUMP, pystitch.SEQUIN_EJECT):
+            for point in points[own[-1:] if file_format == "pes" else own]:
+                yield from _at(_way(position, point, max(reach, _LONGEST_STITCH)), pystitch.JUMP)
+                position = point
+    yield from _at(np.array([position]), pystitch.END)
+
+
+def _stitches(points: Points, file_format: str) -> Iterator[_Command]:
+    """A stitch too long for the format is made as jumps up to its last stretch."""
+    steps = np.diff(points).view(float).reshape(-1, 2)
+    longest, start = _LONGEST_PES_JUMP if file_format in ("pes", "vp3") else _LONGEST_STITCH, 0
+    for index in np.flatnonzero(np.abs(steps).max(axis=1) > longest).tolist():
+        yield from _at(points[start : (start := index + 1)], pystitch.STITCH)
+        yield from _at(_way(points[index], points[start], _LONGEST_STITCH)[:-1], pystitch.JUMP)
+    yield from _at(points[start:], pystitch.STITCH)
+
+
+def _way(start: complex, end: complex, reach: int) -> Points:
+    return np.linspace(start, end, int(np.ceil(abs(end - start) / reach)) + 1, dtype=np.complex128)[1:].round()
 
 
 def _at(points: Points, command: int) -> Iterator[_Command]:
@@ -78,71 +131,14 @@ def _at(points: Points, command: int) -> Iterator[_Command]:
     return zip(points.real.astype(int).tolist(), points.imag.astype(int).tolist(), repeat(command))
 
 
-def read_machine_file(path: str | Path, colours: str = "") -> Pattern:
-    """The stitches of a file. `colours` lists #rrggbb in sewing order, for formats such as DST that hold none."""
-    native = _parse(Path(path))
-    if not (turns := _turns(native.stitches)):
-        raise SheenError(f"{path} holds no stitches. It may be damaged, or not in the format that its name says.")
-    numbers = list(dict.fromkeys(number for number, _ in turns))
-    threads = _threads(native, colours, numbers)
-    pattern = Pattern(tuple(Block(threads[number], runs) for number, runs in turns))
-    if max(pattern.size) > MAX_READ_MM or pattern.stitches > MAX_STITCHES:
-        raise SheenError(f"{path} is damaged, or has more than {MAX_STITCHES:,} stitches or {MAX_READ_MM} mm a side.")
-    return pattern.centred()
+def _with_true_header(content: bytes, file_format: str, pattern: Pattern) -> bytes:
+    """pystitch counts a DST trim as one record, and gives a JEF that fills its hoop a smaller hoop's code."""
+    if file_format == "dst":
+        return re.sub(rb"ST: *\d+", b"ST:%7d" % ((len(content) - _DST_HEADER) // 3), content, count=1)
+    if file_format == "jef":
+        return content[:32] + struct.pack("<I", [*_jef_hoops(pattern), _JEF_HOOPS[200, 200]][0]) + content[36:]
+    return content
 
 
-def _parse(path: Path) -> Any:
-    if path.suffix[1:].lower() not in READABLE:
-        raise SheenError(f"{path} is not a machine file. These can be read: {', '.join(READABLE)}.")
-    read = pystitch.read
-    try:
-        native = None if path.stat().st_size > MAX_BYTES else read(str(path))
-    except OSError as error:
-        raise SheenError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except Exception as error:  # the readers fail in many ways on a damaged file
-        raise SheenError(f"{path} is damaged, or not in the format that its name says.") from error
-    if native is None:
-        raise SheenError(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
-    return native
-
-
-def _turns(commands: list[list[int]]) -> list[tuple[int, tuple[Points, ...]]]:
-    """Each turn between colour changes or stops: its thread's number and its stretches of stitching."""
-    stitch, stop, mask = pystitch.STITCH, pystitch.STOP, pystitch.COMMAND_MASK
-    changes = (pystitch.COLOR_CHANGE, pystitch.NEEDLE_SET)
-    turns: list[tuple[int, list[list[complex]]]] = [(0, [[]])]
-    for x, y, command in commands:
-        number, runs = turns[-1]
-        if command & mask == stitch:
-            runs[-1].append(complex(x, y) / 10)
-        elif command & mask in (stop, *changes) and (len(turns) > 1 or runs[0]):
-            turns.append((number + (command & mask != stop), [[]]))
-        elif runs[-1]:
-            runs.append([])
-    return [(number, joined) for number, runs in turns if (joined := _without_jumps(runs))]
-
-
-def _without_jumps(runs: list[list[complex]]) -> tuple[Points, ...]:
-    """Jumps are clipped off the cloth, except between lone needle points: formats write a very long stitch that way."""
-    joined: list[list[complex]] = []
-    for lone, group in groupby(runs, lambda run: len(set(run)) < 2):
-        members = list(group)
-        joined += [list(chain.from_iterable(members))] if lone else members
-    return tuple(np.array(run) for run in joined if len(set(run)) > 1)
-
-
-def _thread(native: Any) -> Thread:
-    rgb = native.get_red(), native.get_green(), native.get_blue()
-    brand = _OWN_CHARTS.get(str(native.brand).lower(), native.brand)  # pystitch names Janome's after the format
-    return Thread(rgb, *(str(text or "") for text in (native.catalog_number, native.description, brand)))
-
-
-def _threads(native: Any, colours: str, numbers: list[int]) -> dict[int, Thread]:
-    """For each colour block that has stitches: the one given, else the file's own, else a stand-in."""
-    if given := [Thread(rgb) for rgb in read_colours(colours)]:
-        if len(given) != len(numbers):
-            raise SheenError(f"The file has {len(numbers)} colours and {len(given)} are given. List one for each.")
-        return dict(zip(numbers, given, strict=True))
-    own = [_thread(item) for item in native.threadlist if item is not None]
-    threads = own or [Thread(rgb, name="Stand-in colour") for rgb in read_colours(_STAND_INS)]
-    return {number: threads[number % len(threads)] for number in numbers}
+def _jef_hoops(pattern: Pattern) -> list[int]:
+    return [code for field, code in _JEF_HOOPS.items() if np.less_equal(pattern.size, field).all()]

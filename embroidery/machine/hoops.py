@@ -27,6 +27,8 @@ def choose_hoop(hoop: str, width: float, height: float, border: complex = 0) -> 
     A `border` adds to the width and the height, and stays as wide when the design shrinks.
     """
 
+    width, height = max(width, 1e-6), max(height, 1e-6)  # a machine file may be one line
+
     def room(field: tuple[float, ...]) -> float:
         return _largest_width((field[0] - border.real, field[1] - border.imag), height / width)
 

@@ -84,6 +84,9 @@ def distinct_threads(threads: Sequence[Thread], chart: Sequence[Thread]) -> dict
     """A different thread of `chart` for each of `threads`, for formats that only know their maker's colours."""
     unique = list(dict.fromkeys(threads))
     gaps = colour_gaps([thread.rgb for thread in unique], [thread.rgb for thread in chart])
+    for row, thread in enumerate(unique):  # the maker's own thread keeps its code, whatever colour a chart gave it
+        if thread.code and chart[0].brand.lower() in thread.brand.lower():
+            gaps[row, [own.code.lstrip("0") == thread.code.lstrip("0") for own in chart]] = -1000
     chosen = gaps.argmin(axis=1)
     rows, columns = require("scipy.optimize", "scipy").linear_sum_assignment(gaps)
     chosen[rows] = columns

@@ -100,11 +100,38 @@ def test_a_palette_file_names_the_brand_and_may_put_the_code_first(tmp_path):
         ("1000,Black,#000000\n", "needs a row of headings"),
         ("code,r,g,b\n1,1.0,0.0,0.0\n2,0.0,0.0,0.0\n", "from 0 to 1"),
         ("code,hex\n", "lists no threads"),
+        ("Old No,New No,hex\n17,83,#000\n25,91,#fff\n", "'Old No' or 'New No'"),
+        ("code,hex,Cones,Spools\n17,#000,1,0\n", "'Cones' or 'Spools'"),
+        ("code,hex,stock\n17,#000,ask Sam\n", "line 2: the stock is unclear"),
+        ("Price,hex\n4.50,#000\n", "no column of thread codes"),
     ],
 )
 def test_a_bad_chart_says_what_is_wrong(tmp_path, text, message):
     with pytest.raises(SheenError, match=message):
         load_chart(chart_file(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No.,Code,Name,Hex\n1,1800,Black,#000000\n2,1747,Red,#c8102e\n",
+        "Color #,Color Name,Hex\n1800,Black,#000000\n1747,Red,#c8102e\n",
+        "#,Polyneon,Name,Price,Hex\n1,1800,Black,4.50,#000000\n2,1747,Red,4.75,#c8102e\n",
+        "Stock code,name,hex,Qty in stock\n1800,Black,#000000,2\n1747,Red,#c8102e,0.5\n9,Gone,#fff,0\n",
+        "code,name,hex,stock\n1800,Black,#000,In stock\n1747,Red,#c8102e,low\n"
+        "1,A,#00f,Out of stock\n2,B,#0f0,sold out\n3,C,#ff0,0 cones\n4,D,#0ff,N/A\n",
+    ],
+)
+def test_codes_and_stock_are_found_by_what_their_columns_hold(tmp_path, text):
+    found = load_chart(chart_file(tmp_path, text))
+    assert [(thread.code, thread.name) for thread in found] == [("1800", "Black"), ("1747", "Red")]
+
+
+def test_codes_may_be_letters_or_come_before_lab_values(tmp_path):
+    assert load_chart(chart_file(tmp_path, "code,hex\nBLK,#000\nECRU,#fed\n"))[1].code == "ECRU"
+    lines = "GIMP Palette\n180 40 60   Deep Red   811   40.1,55.2,-24.3\n1 2 3\tJet Black\tBLK\n1 2 4 Navy BLUE\n"
+    found = [(thread.code, thread.name) for thread in load_chart(chart_file(tmp_path, lines, "a.gpl"))]
+    assert found == [("811", "Deep Red"), ("BLK", "Jet Black"), ("", "Navy BLUE")]
 
 
 def test_stock_limits_the_chart_and_a_mistyped_code_is_refused():

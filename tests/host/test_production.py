@@ -2,6 +2,8 @@
 
 import io
 import json
+import zipfile
+from datetime import date
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from pypdf import PdfReader
 from sheen.imaging.files import read_picture
 from shipped import read_prompt, titled
 
-ENDINGS = [".dst", ".exp", ".jef", ".pes", ".svg", "_operator.pdf", "_proof.pdf", "_threads.csv"]
+ENDINGS = [".dst", ".exp", ".jef", ".pes", ".svg", ".zip", "_operator.pdf", "_proof.pdf", "_threads.csv"]
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +49,7 @@ def test_a_headless_client_gets_every_file_of_the_template_twice(server, logo):
     assert server.history()[again.prompt_id]["outputs"] == first.outputs
     served = {entry["filename"].removeprefix("logo_")[5:]: server.view(entry) for entry in files(again)}
     assert sorted(served) == ENDINGS
+    assert len(zipfile.ZipFile(io.BytesIO(served[".zip"])).namelist()) == len(ENDINGS) - 1
     for file_format in ("dst", "pes", "jef", "exp"):
         sewn = Sewn.read(served[f".{file_format}"], file_format)
         assert (sewn.size, len(sewn.blocks)) == (pytest.approx((45, 30), abs=0.5), 2)
@@ -72,11 +75,14 @@ def test_load_artwork_reads_as_the_command_does(server, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("inputs", "message"), [({"file": "../logo.png"}, "outside ComfyUI's input"), ({"image": "a.png"}, "not in `image`")]
+    ("inputs", "message"),
+    [({"file": "../logo.png"}, "outside ComfyUI's input"), ({"image": "a.png"}, "not in `image`")],
 )
 def test_load_artwork_refuses_a_file_that_it_would_not_or_must_not_read(server, logo, inputs, message):
     with pytest.raises(Exception, match=message):
-        server.run({"load": node("SheenLoadArtwork", **{"file": logo} | inputs), "end": node("TinyKeep", value=["load", 0])})
+        server.run(
+            {"load": node("SheenLoadArtwork", **{"file": logo} | inputs), "end": node("TinyKeep", value=["load", 0])}
+        )
 
 
 def test_edits_fabric_and_a_patch_border_reach_the_files(server, logo):
@@ -84,6 +90,20 @@ def test_edits_fabric_and_a_patch_border_reach_the_files(server, logo):
     graph["plan"]["inputs"] |= {"fabric": "cap", "patch_mm": 2, "patch_color": "black"}
     listed = server.view(files(server.run(graph))[1]).decode("utf-8-sig")
     assert [row.split(",")[2] for row in listed.splitlines()][2:] == ["225", "002"]
+
+
+def test_two_nodes_share_a_jobs_name_and_a_corrected_proof_is_a_new_job_with_its_own_machine_file(server, logo):
+    graph = job(logo, "sheen/%date:yyyy%\njoint")
+    graph["proof"] = node("SheenProofSheet", stitches=["plan", 0], filename_prefix="sheen/%date:yyyy%\njoint")
+    for customer, width in (("Fox", 30), ("Foxe", 30), ("Panda", 40)):
+        graph["proof"]["inputs"]["customer"], graph["plan"]["inputs"]["width_mm"] = customer, width
+        server.run(graph)
+    for number, (customer, width) in enumerate((("Fox", 30), ("Foxe", 30), ("Panda", 40)), 1):
+        stem = server.base / "output" / "sheen" / f"{date.today().year}_joint_{number:05}"
+        text = PdfReader(f"{stem}_proof.pdf").pages[0].extract_text()
+        assert f"for {customer}\n" in text
+        assert stem.name in text
+        assert Sewn.read(stem.with_suffix(".dst").read_bytes(), "dst").size[0] == pytest.approx(width, abs=0.3)
 
 
 def test_a_reference_sets_the_style_of_the_plan(server, logo):
@@ -103,7 +123,7 @@ def test_a_shops_chart_is_used_and_read_again_when_it_changes(server, logo):
 
 def test_a_saved_file_gets_a_safe_name_and_can_be_loaded_and_drawn(server, logo):
     saved = files(server.run(job(logo, "sheen/Müller left")))[0]
-    assert saved["filename"] == "Muller_left_00001.dst"
+    assert saved["filename"] == "Müller_left_00001.dst"
     loader = node("SheenLoadMachineFile", file=server.upload(server.view(saved), "made.dst"), size=128)
     result = server.run({"load": loader, "report": node("PreviewAny", source=["load", 3])})
     assert json.loads(result.text("report"))[0]["width_mm"] == pytest.approx(30, abs=0.2)

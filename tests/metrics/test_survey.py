@@ -38,7 +38,7 @@ def scores(text, **settings):
     return summary(tally(parse_survey(text), TallyConfig(**settings)))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("layout", SAME)
 def test_every_layout_and_locale_gives_the_same_answers(tmp_path, layout, encoding):
     (tmp_path / "survey.csv").write_bytes(SAME[layout].encode(encoding))

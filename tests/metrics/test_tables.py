@@ -13,7 +13,7 @@ from sheen.support.tables import read_table, write_table
 ROWS = [["name", "code", "width"], ["Müller, grün", "0012", "1,5"], ['Café "crème"; dark', "7", "2,25"]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, encoding, separator, line_end):
@@ -26,11 +26,10 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, encoding, separat
     ("code_page", "name"),
     [("cp1250", "Żółty"), ("cp1251", "Красный"), ("cp1254", "Kırmızı"), ("cp932", "サテン"), ("cp936", "深蓝")],
 )
-@pytest.mark.parametrize("unicode", [False, True])
-def test_a_plain_csv_is_read_in_the_systems_code_page(tmp_path, monkeypatch, code_page, name, unicode):
-    monkeypatch.setattr(tables, "_code_page", lambda: code_page)
-    (tmp_path / "t.csv").write_text(f"code;name\n12;{name}\n", encoding="utf-8" if unicode else code_page)
-    assert read_table(tmp_path / "t.csv") == [["code", "name"], ["12", name]]
+def test_a_plain_csv_in_a_code_page_is_refused_with_how_to_save_it(tmp_path, code_page, name):
+    (tmp_path / "t.csv").write_text(f"code;name\n12;{name}\n", encoding=code_page)
+    with pytest.raises(SheenError, match="CSV UTF-8"):
+        read_table(tmp_path / "t.csv")
 
 
 @pytest.mark.skipif(font_file("红") == font_file(), reason="no installed font has Chinese")

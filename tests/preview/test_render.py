@@ -7,7 +7,8 @@ import pytest
 from harness.sewing import Sewn
 from PIL import Image
 from scipy import ndimage
-from sheen.embroidery.machine.formats import encode, read_machine_file
+from sheen.embroidery.machine.formats import encode
+from sheen.embroidery.machine.reading import read_machine_file
 from sheen.embroidery.machine.threads import to_hex
 from sheen.embroidery.shapes import shapely
 from sheen.embroidery.style import ORNAMENT_MM

@@ -1,5 +1,7 @@
 """Machine files, proofs and measurements, with no model."""
 
+from sheen.shop.export import USUAL_KINDS
+
 from .. import samples
 from ..catalog import Template
 from ..graph import NARROW, REGULAR, Graph, Node
@@ -65,8 +67,7 @@ def _results(graph: Graph, palette: Node, check: Node, plan: Node, mockup: Node)
     graph.group("Results", REGULAR, for_user=True)
     job = {"stitches": plan["stitches"], "filename_prefix": NAME}
     shown = {"preview": plan["preview"], "mockup": mockup["mockup"], "placement": mockup["placement"]}
-    graph.add("SheenProofSheet", **job, **shown, note=check["warnings"], limits=check["limits"])
-    graph.add("SheenSaveMachineFiles", **job)
+    graph.add("SheenProofSheet", **job, **shown, note=check["warnings"], limits=check["limits"], formats=USUAL_KINDS)
     graph.column(400)
     graph.add("SaveImage", "Mock-up picture", images=mockup["mockup"], filename_prefix=f"{NAME}_mockup")
     graph.add("SaveImage", "Stitches", images=plan["drawing"], filename_prefix=f"{NAME}_stitches")
@@ -83,9 +84,7 @@ def machine_file(graph: Graph) -> None:
     loaded = graph.add("SheenLoadMachineFile", file=samples.MACHINE_FILE)
     graph.group("Convert and quote", for_user=True)
     job = {"stitches": loaded["stitches"], "filename_prefix": "sheen/converted"}
-    graph.add("SheenSaveMachineFiles", **job)
-    graph.column()
-    graph.add("SheenProofSheet", **job)
+    graph.add("SheenProofSheet", **job, formats=USUAL_KINDS)
     save(graph, "Stitches", loaded["drawing"], "converted")
 
 
