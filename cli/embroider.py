@@ -12,9 +12,8 @@ from ..preview.material import material_of
 from ..preview.render import HELP, PreviewConfig, Zone, sew_preview
 from ..preview.surface import Material
 from ..support.errors import SheenError
-from ..support.files import check_writable
 from .diffusion import add_diffusion_options, embroider_with_checkpoint, is_lora
-from .options import Commands, add_config, read_config
+from .options import Commands, add_config, check_output, read_config
 
 
 def register(commands: Commands) -> None:
@@ -41,11 +40,7 @@ def register(commands: Commands) -> None:
 
 def run(options: argparse.Namespace) -> None:
     picture_format(options.output)
-    check_writable(options.output.parent)
-    if options.output.resolve() in (
-        path.resolve() for path in chain([options.reference, options.design], *options.region)
-    ):
-        raise SheenError(f"The output {options.output} would replace one of the inputs.")
+    check_output(options.output, options.reference, options.design, *chain(*options.region))
     if options.checkpoint and (options.region or options.cut_out):
         raise SheenError("--region and --cut-out belong to the instant preview. Leave them out, or --checkpoint.")
     write_picture(options.output, embroider_with_checkpoint(options) if options.checkpoint else _preview(options))

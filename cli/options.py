@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from ..support import settings
+from ..support.errors import SheenError
+from ..support.files import check_writable
 from ..support.progress import Progress, Status
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -30,6 +32,13 @@ def add_config(parser: Any, config: Any, help_texts: Mapping[str, str]) -> None:
 
 def read_config(config: type[Config], options: argparse.Namespace) -> Config:
     return settings.read_config(config, vars(options))
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Before the work, for a file that -o names."""
+    check_writable(output.parent)
+    if output.resolve() in [path.resolve() for path in inputs if path]:
+        raise SheenError(f"The output {output} would replace one of the inputs.")
 
 
 def terminal_progress(interrupted: Callable[[], bool] = lambda: False) -> Progress:

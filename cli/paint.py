@@ -13,8 +13,7 @@ from ..painterly.prompts import GLOSS_WORDS, MEDIA
 from ..painterly.studio.tracer.meshes import FORMATS
 from ..plots.sheet import Cell, draw_sheet
 from ..support.errors import SheenError
-from ..support.files import check_writable
-from .options import Commands, add_config, read_config
+from .options import Commands, add_config, check_output, read_config
 
 _DEMO_COLORS = ("red", "green", "navy", "gray", "orange")
 
@@ -34,9 +33,7 @@ def register(commands: Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     config = read_config(PaintConfig, options)
     picture_format(options.output)
-    check_writable(options.output.parent)
-    if options.output.resolve() in [path.resolve() for path in (options.subject, options.exemplar) if path]:
-        raise SheenError(f"The output {options.output} would replace one of the inputs.")
+    check_output(options.output, options.subject, options.exemplar)
     exemplar = _scanned(options.exemplar, config) if options.exemplar else config.exemplar()
     is_mesh = options.subject.suffix.lower() in FORMATS
     subject = light_mesh(options.subject, config) if is_mesh else light_drawing(*read_picture(options.subject), config)

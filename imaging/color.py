@@ -18,6 +18,8 @@ _RELATIVE_TO_RGB = np.linalg.inv(_RGB_TO_RELATIVE)
 _LUMINANCE = _RGB_TO_RELATIVE[:, 1].copy()
 _ROOTS_TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], np.float32)
 _LAB_TO_ROOTS = np.linalg.inv(_ROOTS_TO_LAB)
+_RGB_TO_CONES = np.array([[0.41222, 0.21190, 0.08830], [0.53633, 0.68070, 0.28172], [0.05145, 0.10740, 0.62998]])
+_CONES_TO_TINT = np.array([1.97800 + 0.02590j, -2.42859 + 0.78277j, 0.45059 - 0.80868j])
 _ROOT_OF_BLACK = 16 / 116
 _FLAT_STEEPNESS = 1.0
 _STRIP_PIXELS = 16384  # few enough for a strip's temporaries to stay in the processor's cache
@@ -46,6 +48,11 @@ def from_linear(linear: NDArray) -> NDArray:
 def rgb_to_lab(rgb: NDArray) -> NDArray:
     """sRGB in 0..1 along the last axis to L in 0..100, a and b."""
     return _root(to_linear(rgb) @ _RGB_TO_RELATIVE) @ _ROOTS_TO_LAB
+
+
+def tint(rgb: NDArray) -> NDArray:
+    """Oklab's a + ib. Its angle keeps blue and violet apart, which that of Lab does not."""
+    return np.cbrt(to_linear(rgb) @ _RGB_TO_CONES) @ _CONES_TO_TINT
 
 
 def lab_to_rgb(lab: NDArray) -> NDArray:

@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from comfy_api.latest import io
-from server import PromptServer
 
 from ..imaging.geometry import resize, same_aspect
 from ..imaging.types import Mask, Picture
@@ -25,7 +24,7 @@ from .gloss import CATEGORY
 from .inputs import input_tree, upload_button
 from .instant_paint import LIMITS
 from .outputs import output_location
-from .progress import node_progress
+from .progress import node_progress, show_text
 from .widgets import Widgets
 
 _setting = Widgets(DatasetConfig, HELP, LIMITS | {name: (1, most) for name, most in MOST.items()})
@@ -63,6 +62,12 @@ class Dataset(io.ComfyNode):
                 *map(_setting, ("views", "lights", "up")),
                 *(_setting(name, rare=True) for name in ("test_meshes", "samples", "shard")),
                 _setting.seed(),
+                io.String.Input(
+                    "leave_out",
+                    default="",
+                    optional=True,
+                    tooltip="Meshes of the folder to skip, such as a.obj, b.stl.",
+                ),
             ],
             outputs=[
                 io.Image.Output("overview", tooltip="The first shard in each medium and gloss, or the plan in words."),
@@ -77,7 +82,13 @@ class Dataset(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, mesh_folder: str, name: str, exemplars: str = "", plan_only: bool = False, **settings: Any
+        cls,
+        mesh_folder: str,
+        name: str,
+        exemplars: str = "",
+        plan_only: bool = False,
+        leave_out: str = "",
+        **settings: Any,
     ) -> io.NodeOutput:
         folder, leaf = output_location(name)
         progress = node_progress(cls.hidden.unique_id)
@@ -89,6 +100,7 @@ class Dataset(io.ComfyNode):
             announce=lambda estimate: _announce(str(estimate), cls.hidden.unique_id),
             progress=progress,
             plan_only=plan_only,
+            leave_out=leave_out,
         )
         shards = [] if plan_only else find_shards(folder / leaf)
         overview = draw_overview(shards[0]) if shards else draw_sheet([[Cell(caption=str(estimate))]], 384)
@@ -98,7 +110,7 @@ class Dataset(io.ComfyNode):
 
 def _announce(text: str, node_id: str) -> None:
     logging.info("Sheen: %s", text)
-    PromptServer.instance.send_progress_text(text, node_id)
+    show_text(text, node_id)
 
 
 class ReferenceSpheres(io.ComfyNode):

@@ -152,7 +152,8 @@ class ProofSheet(io.ComfyNode):
         paths, reports = [], []
         for pattern, shown in paired(stitches, paired(previews, mockups, "preview", "mockup"), "stitches", "preview"):
             paths += _save(pattern, filename_prefix, ENDINGS if kinds else _SHEETS, partial(files_of, pattern, shown))
-            cost = {"price": prices.unit_price(pattern), "total": prices.total(pattern)}
+            cost: dict[str, Any] = {"price": prices.unit_price(pattern), "total": prices.total(pattern)}
+            cost["cost"] = f"{prices.money(cost['price'])} a piece, {prices.money(cost['total'])} in all"
             reports.append(cost | quote.summarise(pattern, prices))
         shown_to_user = {"files": report_files(paths), "quote": reports} | _shortcomings(stitches, kinds)
         return io.NodeOutput(to_report(reports), ui=shown_to_user)

@@ -1,12 +1,13 @@
 """Files that nodes read. Whoever can queue a prompt gets the host's input and output folders, and nothing else."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import folder_paths
 
+from ..imaging.files import PICTURE_SUFFIXES
 from ..metrics.folders import list_files
 from ..support.digest import digest
 from ..support.errors import SheenError
@@ -33,9 +34,9 @@ def input_path(name: str) -> Path:
     return path
 
 
-def input_pictures(name: str) -> list[Path]:
+def input_pictures(name: str, suffixes: Collection[str] = PICTURE_SUFFIXES) -> list[Path]:
     """The one file, or a folder's pictures, none of which may be a link that leads outside."""
-    return [_permitted(file) for file in list_files(input_path(name))]
+    return [_permitted(file) for file in list_files(input_path(name), suffixes)]
 
 
 def input_tree(name: str) -> Path:

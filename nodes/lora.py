@@ -66,7 +66,7 @@ def _apply(model: Any, clip: Any, lora: Tensors, metadata: Metadata, config: Loa
     return io.NodeOutput(model, text, no_clip if clip is None else clip, ui={"text": [text]})
 
 
-def _read(lora_name: str) -> tuple[Tensors, Metadata]:
+def read_named_lora(lora_name: str) -> tuple[Tensors, Metadata]:
     return read_any_lora(Path(folder_paths.get_full_path_or_raise("loras", lora_name)))
 
 
@@ -99,7 +99,7 @@ class SheenLoadLoRA(io.ComfyNode):
         cls, model: Any, lora_name: str, clip: Any = None, region: Any = None, **settings: Any
     ) -> io.NodeOutput:
         config = LoadConfig(**settings)
-        return _apply(model, clip, *_read(lora_name), config, region)
+        return _apply(model, clip, *read_named_lora(lora_name), config, region)
 
 
 class SheenApplyLoRA(io.ComfyNode):
@@ -158,7 +158,7 @@ class SheenSaveLoRA(io.ComfyNode):
         if (lora is None) == (lora_name == NO_FILE):
             raise SheenError("Choose a file in lora_name, or wire lora and set lora_name to none.")
         path = free_path(*output_location(filename_prefix))
-        tensors, metadata = _read(lora_name) if lora is None else (lora, host_store().metadata_of(lora))
+        tensors, metadata = read_named_lora(lora_name) if lora is None else (lora, host_store().metadata_of(lora))
         selection = select(tensors, metadata, LoadConfig(**settings))
         write_lora(path, selection.baked(), selection.baked_metadata(metadata))
         report = to_report({"file": path.name} | selection.report)

@@ -10,7 +10,7 @@ from comfy.model_management import throw_exception_if_processing_interrupted
 from comfy_api.latest import io
 
 from ..imaging.design import MAX_SIZE, DesignConfig, prepare_design
-from ..imaging.files import PICTURE_SUFFIXES, read_picture
+from ..imaging.files import ARTWORK_SUFFIXES, read_picture
 from ..imaging.masks import opacity
 from ..imaging.reference import prepare_reference
 from ..imaging.types import Mask, Picture
@@ -18,10 +18,10 @@ from ..metrics.folders import lines
 from ..metrics.survey.answers import parse_survey, read_survey
 from ..metrics.survey.report import SUFFIXES, draw_tally, save_tally, summary
 from ..metrics.survey.tally import TallyConfig, tally
-from ..shop.catalogue import LIMITS, CatalogueConfig, check_pair_count, draw_catalogue
+from ..shop.catalogue import HELP, LIMITS, CatalogueConfig, check_pair_count, draw_catalogue, name_of
 from ..support.errors import SheenError
 from ..support.jobs import new_job
-from .convert import to_pictures, to_report, to_tensor
+from .convert import to_batch, to_pictures, to_report, to_tensor
 from .inputs import file_fingerprint, input_fingerprint, input_path, input_pictures, upload_button
 from .outputs import files_fingerprint, output_location, report_files
 from .sale import CATEGORY
@@ -32,7 +32,7 @@ _TALLY_PREFIX = "sheen/tally"
 
 
 def _list_input(name: str, kind: str) -> io.Input:
-    button = upload_button(f"Upload {kind}", PICTURE_SUFFIXES, several=True)
+    button = upload_button(f"Upload {kind}", ARTWORK_SUFFIXES, several=True)
     return io.String.Input(name, multiline=True, tooltip=f"The {kind}. {_LISTED}", extra_dict=button)
 
 
@@ -40,8 +40,8 @@ def _named_files(text: str, kind: str) -> list[tuple[str, Path]]:
     found = []
     for line in lines(text):
         name, _, label = line.partition(" = ")
-        files = input_pictures(name)
-        found += [(label.strip() if label and len(files) == 1 else file.stem.replace("_", " "), file) for file in files]
+        files = input_pictures(name, ARTWORK_SUFFIXES)
+        found += [(label.strip() if label and len(files) == 1 else name_of(file), file) for file in files]
     if not found:
         raise SheenError(f"No {kind} are listed. {_LISTED}")
     return found
@@ -105,12 +105,12 @@ class CataloguePairs(io.ComfyNode):
 class Catalogue(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        setting = Widgets(CatalogueConfig, limits=LIMITS)
+        setting = Widgets(CatalogueConfig, HELP, LIMITS)
         return io.Schema(
             node_id="SheenCatalogue",
             display_name="Catalogue Sheet",
             category=CATEGORY,
-            description="Lays out previews as one labelled sheet: a column for each style, a row for each design.",
+            description="Lays out previews as labelled pages: a column for each style, a row for each design.",
             search_aliases=["catalog", "contact sheet", "grid", "presale", "line sheet"],
             is_input_list=True,
             inputs=[
@@ -121,10 +121,9 @@ class Catalogue(io.ComfyNode):
                     io.String.Input(name, default="", multiline=True, optional=True, tooltip="One line for each.")
                     for name in ("reference_names", "design_names")
                 ),
-                setting("title", "The sheet's heading."),
-                setting("cell_size", "The side of each picture in pixels."),
+                *map(setting, HELP),
             ],
-            outputs=[io.Image.Output("sheet", tooltip="The catalogue.")],
+            outputs=[io.Image.Output("sheet", tooltip="The catalogue, as a batch of pages.")],
         )
 
     @classmethod
@@ -135,7 +134,7 @@ class Catalogue(io.ComfyNode):
         )
         styles, names = (lines("\n".join(inputs.pop(name, []))) for name in ("reference_names", "design_names"))
         config = CatalogueConfig(**{name: values[0] for name, values in inputs.items()})
-        return io.NodeOutput(to_tensor([draw_catalogue(previews, references, designs, styles, names, config)]))
+        return io.NodeOutput(to_batch(draw_catalogue(previews, references, designs, styles, names, config)))
 
 
 class Tally(io.ComfyNode):

@@ -15,6 +15,12 @@ _BAR_STEPS = 1000
 _SECONDS_BETWEEN_UPDATES = 0.5
 
 
+def show_text(text: str, node_id: str) -> None:
+    """Only to the client that queued the job. Without an id the host would send it to every browser."""
+    if client := PromptServer.instance.client_id:
+        PromptServer.instance.send_progress_text(text, node_id, client)
+
+
 def node_progress(node_id: str, model: Any = None) -> Progress:
     """Also the point at which Cancel takes effect. With a `model`, latents are shown as previews."""
     bar = comfy.utils.ProgressBar(_BAR_STEPS)
@@ -36,9 +42,8 @@ def node_progress(node_id: str, model: Any = None) -> Progress:
             previewer = Latent2RGBPreviewer(colors.latent_rgb_factors, colors.latent_rgb_factors_bias)
             preview = ("JPEG", previewer.decode_latent_to_preview(status.latent.cpu()), MAX_PREVIEW_RESOLUTION)
         bar.update_absolute(round(status.fraction * _BAR_STEPS), preview=preview)
-        server = PromptServer.instance
-        server.send_progress_text(str(status), node_id)
-        if status.curve and server.client_id:  # without an id it would be drawn in everyone's browser
+        show_text(str(status), node_id)
+        if status.curve and (server := PromptServer.instance).client_id:
             server.send_sync("sheen.curve", {"node": node_id, "curve": status.curve.summary()}, server.client_id)
 
     return Progress(report)

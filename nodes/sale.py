@@ -10,7 +10,7 @@ from ..imaging.geometry import pad
 from ..imaging.types import Mask, Picture
 from ..shop.garment import PRODUCTS
 from ..shop.mockup import CLOSE_UP_SIDE, mock_up
-from ..shop.placement import LIMITS, MockupConfig
+from ..shop.placement import HELP, LIMITS, MockupConfig
 from ..shop.sequin_report import draw_sequins, summary, write_sequins
 from ..shop.sequins import LIMITS as SEQUIN_LIMITS
 from ..shop.sequins import SequinConfig, measure_sequins
@@ -20,7 +20,7 @@ from .outputs import files_fingerprint, output_location, report_files
 from .widgets import Widgets, prefix_input
 
 CATEGORY = "Sheen/Sales"
-_number, _measure = Widgets(MockupConfig, limits=LIMITS), Widgets(SequinConfig, limits=SEQUIN_LIMITS)
+_number, _measure = Widgets(MockupConfig, HELP, LIMITS), Widgets(SequinConfig, limits=SEQUIN_LIMITS)
 _SEQUINS_PREFIX = "sheen/sequins"
 
 
@@ -51,26 +51,16 @@ class Mockup(io.ComfyNode):
                 io.Mask.Input(
                     "area", optional=True, tooltip="A painted place for the embroidery to fill, for any other photo."
                 ),
-                _number("placement", "The garment, which gives its usual width, curve and place.", list(PRODUCTS)),
-                _number("width_mm", "The width of the artwork. Left chest is 90 to 100 mm.", step=1),
-                _number("right_mm", "Moves it to the right of the usual place.", step=1),
-                _number("down_mm", "Moves it below the usual place.", step=1),
-                _number("rotation", "Degrees clockwise.", step=1),
-                _number(
-                    "garment_width_mm",
-                    "Without sleeves or peak. 0 is the usual width.",
-                    step=1,
-                    rare=True,
-                ),
-                _number("curve", "0 is flat and 1 is this garment's usual curve.", step=0.05, rare=True),
-                _number(
-                    "folds",
-                    "How much the folds bend and shade it. 0 is a stiff patch.",
-                    step=0.05,
-                    rare=True,
-                ),
-                _number("thickness_mm", "About 1 for flat stitching, 2 for a patch, 3 for puff.", step=0.1, rare=True),
-                _number("light_angle", "Where the light comes from, clockwise from the top.", step=5, rare=True),
+                _number("placement", limits=list(PRODUCTS)),
+                _number("width_mm", step=1),
+                _number("right_mm", step=1),
+                _number("down_mm", step=1),
+                _number("rotation", step=1),
+                _number("garment_width_mm", step=1, rare=True),
+                _number("curve", step=0.05, rare=True),
+                _number("folds", step=0.05, rare=True),
+                _number("thickness_mm", step=0.1, rare=True),
+                _number("light_angle", step=5, rare=True),
             ],
             outputs=[
                 io.Image.Output("mockup", tooltip="The photo at its own size, on white where it was transparent."),

@@ -108,12 +108,22 @@ def sew_preview(
     """`instant_preview`, with the stitches that it draws."""
     _check_zones(zones, design)
     artwork = read_artwork(design, transparency, config=PaletteConfig(config.colors, config.background))
+    return sew_artwork(material, artwork, config, zones, on_piece)
+
+
+def sew_artwork(
+    material: Material,
+    artwork: Artwork,
+    config: PreviewConfig,
+    zones: Sequence[Zone] = (),
+    on_piece: Callable[[], None] = lambda: None,
+) -> tuple[Embroidery, Drawn]:
     chosen = {name: getattr(config, name) for name in _SURFACE if getattr(config, name) >= 0}
     material = replace(material, surface=replace(material.surface, **chosen))
     settings = _stitch_config(config, artwork, material)
     embroidery = embroider(artwork, settings, material, _areas(zones, artwork), on_piece)
     look = replace(embroidery.as_designed, relief=config.relief, shadow=config.shadow, seed=config.seed)
-    shape = scaled_shape(design.shape, config.size or max(LEAST_SIZE, *design.shape[:2]))
+    shape = scaled_shape(artwork.canvas, config.size or max(LEAST_SIZE, *artwork.canvas[:2]))
     return embroidery, draw(embroidery.plan, _frame(embroidery.plan, artwork, shape), look, artwork.backdrop, WHITE)
 
 

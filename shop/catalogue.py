@@ -1,21 +1,28 @@
-"""Every design in every reference's style, as one labelled sheet."""
+"""Every design in every reference's style, as labelled pages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..embroidery.artwork.reader import read_artwork
 from ..imaging.filters import from_bytes
-from ..imaging.types import Picture
+from ..imaging.geometry import shrink
+from ..imaging.types import Mask, Picture
 from ..plots.fonts import label_font
 from ..plots.sheet import Cell, draw_sheet
+from ..preview.render import PreviewConfig, sew_artwork
+from ..preview.surface import Material
 from ..support.errors import SheenError
 from ..support.settings import check_limits
 
 LIMITS = {"cell_size": (96, 1024)}
 MAX_PAIRS = 400
-_MAX_PIXELS = 64_000_000
+HELP = {"title": "The heading of each page.", "cell_size": "The side of each picture in pixels."}
+_PAGE_ROWS, _PAGE_COLUMNS = 8, 6
 _BANNER = 64
 
 
@@ -33,6 +40,16 @@ def check_pair_count(references: int, designs: int) -> None:
         raise SheenError(f"{references} references × {designs} designs is more than {MAX_PAIRS} previews. Split them.")
 
 
+def name_of(file: Path) -> str:
+    return file.stem.replace("_", " ")
+
+
+def previews_of(design: Picture, transparency: Mask | None, materials: Sequence[Material], side: int) -> list[Picture]:
+    """The design, which is read only once, and then its preview in each material."""
+    artwork, config = read_artwork(design, transparency), PreviewConfig(size=side)
+    return [shrink(artwork.original(), side), *(sew_artwork(own, artwork, config)[1].picture for own in materials)]
+
+
 def draw_catalogue(
     previews: Sequence[Picture],
     references: Sequence[Picture],
@@ -40,8 +57,8 @@ def draw_catalogue(
     reference_names: Sequence[str] = (),
     design_names: Sequence[str] = (),
     config: CatalogueConfig = CatalogueConfig(),
-) -> Picture:
-    """A column for each reference and a row for each design.
+) -> list[Picture]:
+    """Pages with a column for each reference and a row for each design.
 
     `previews` go through all designs for the first reference, then for the next. `references` and `designs` are
     each given once, or once for each preview.
@@ -55,14 +72,18 @@ def draw_catalogue(
             f"and there are {len(previews)}."
         )
     check_pair_count(len(references), len(designs))
-    if (len(references) + 1) * (len(designs) + 1) * config.cell_size**2 > _MAX_PIXELS:
-        raise SheenError(f"The sheet would have more than {_MAX_PIXELS // 10**6} megapixels. Lower cell_size.")
     styles, names = _names(reference_names, "Style", references), _names(design_names, "Design", designs)
     grid = [[Cell(), *map(Cell, references, styles)]]
     for row, (design, name) in enumerate(zip(designs, names, strict=True)):
         captions = (f"{name} · {style}" for style in styles)
         grid.append([Cell(design, name), *map(Cell, previews[row :: len(designs)], captions)])
-    return _titled(draw_sheet(grid, config.cell_size), " ".join(config.title.split()))
+    starts = list(product(range(1, len(styles) + 1, _PAGE_COLUMNS), range(1, len(grid), _PAGE_ROWS)))
+    pages = []
+    for number, (left, top) in enumerate(starts, 1):
+        cells = [[row[0], *row[left : left + _PAGE_COLUMNS]] for row in (grid[0], *grid[top : top + _PAGE_ROWS])]
+        title = " ".join(config.title.split()) + f" ({number} of {len(starts)})" * (len(starts) > 1)
+        pages.append(_titled(draw_sheet(cells, config.cell_size), title.strip()))
+    return pages
 
 
 def _designs_per_reference(references: Sequence[Picture], designs: Sequence[Picture]) -> int:

@@ -41,6 +41,18 @@ class MockupConfig:
         return complex(-1j * np.exp(1j * np.radians(self.light_angle)))
 
 
+HELP = {
+    "placement": "The garment, which gives its usual width, curve and place.",
+    "width_mm": "The width of the artwork. Left chest is 90 to 100 mm.",
+    "right_mm": "Moves it to the right of the usual place.",
+    "down_mm": "Moves it below the usual place.",
+    "rotation": "Degrees clockwise.",
+    "garment_width_mm": "Without sleeves or peak. 0 is the usual width.",
+    "curve": "0 is flat and 1 is this garment's usual curve.",
+    "folds": "How much the folds bend and shade it. 0 is a stiff patch.",
+    "thickness_mm": "About 1 for flat stitching, 2 for a patch, 3 for puff.",
+    "light_angle": "Where the light comes from, clockwise from the top.",
+}
 LIMITS = {
     "width_mm": (5, 1000),
     "right_mm": (-1000, 1000),

@@ -1,10 +1,11 @@
 // Sheen's panels on nodes. They only show results and edit the nodes' own text inputs, so every node works without them.
-import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
+import { addToAppView, drawJob } from "./js/app_view.js";
 import { addCurve } from "./js/curve.js";
 import { addHeatmap } from "./js/heatmap.js";
-import { element, panelsOf } from "./js/panel.js";
+import { element } from "./js/panel.js";
 import { addResults } from "./js/results.js";
+import { afterOpening, followRuns, showStored } from "./js/runs.js";
 import { addToggles } from "./js/toggles.js";
 import { addUploads } from "./js/upload.js";
 
@@ -24,38 +25,34 @@ function panelsFor({ name, output_node, has_intermediate_output }) {
   return [addUploads, ...(PANELS[name] ?? (output_node || has_intermediate_output ? [addResults] : []))];
 }
 
-/** While running, a node inside subgraphs is named by the ids that lead to it, as 7:3. */
-function runningNode(path) {
-  const [first, ...inner] = String(path).split(":");
-  return inner.reduce((node, id) => node?.subgraph?.getNodeById(id), app.rootGraph.getNodeById(first));
-}
+const READABLE = 0.6; // the host draws no text on nodes below about this zoom
 
-/** Stored outputs name it by its subgraph's id and its own. */
-function storedNode(locator) {
-  const [id, subgraph] = locator.split(":").reverse();
-  return (subgraph ? app.rootGraph.subgraphs.get(subgraph) : app.rootGraph)?.getNodeById(id);
-}
-
-function tell(node, event, detail) {
-  for (const panel of panelsOf(node)) panel[event]?.(detail);
+/** The host fits a whole template into the window, however small that makes it. */
+function showStartOfTemplate() {
+  const view = app.rootGraph.extra?.sheen_view;
+  if (!view) return;
+  delete app.rootGraph.extra.sheen_view;
+  requestAnimationFrame(() => {
+    if (app.canvas.ds.scale >= READABLE) return;
+    Object.assign(app.canvas.ds, view);
+    app.canvas.setDirty(true, true);
+  });
 }
 
 app.registerExtension({
   name: "Sheen.Panels",
   init() {
     document.head.append(element("link", { rel: "stylesheet", href: new URL("sheen.css", import.meta.url) }));
-    api.addEventListener("executed", ({ detail }) => {
-      if (detail.output) tell(runningNode(detail.display_node ?? detail.node), "show", detail.output);
-    });
-    api.addEventListener("sheen.curve", ({ detail }) => tell(runningNode(detail.node), "advance", detail.curve));
+    followRuns();
+    addToAppView();
   },
   nodeCreated(node) {
     for (const add of panelsFor(node.constructor.nodeData ?? {})) add(node);
   },
-  // After an undo, a change of tab, or opening a job from the history.
-  onNodeOutputsUpdated(outputs) {
-    for (const [locator, output] of Object.entries(outputs)) {
-      if (output) tell(storedNode(locator), "show", output);
-    }
+  afterConfigureGraph() {
+    showStartOfTemplate();
+    afterOpening();
+    drawJob();
   },
+  onNodeOutputsUpdated: showStored,
 });

@@ -31,6 +31,8 @@ def command_lines(inputs):
         "score": "score results -r photo.jpg -d logo.png",
         "stitch": f"stitch logo.png --width-mm {inputs.side(80, 20, 1)}",
         "stitch, machine file": "stitch spiral.dst",
+        "mockup": "mockup logo.png garment.jpg -o worn.png",
+        "catalogue": "catalogue --photos photo.jpg sequins.jpg --logos logo.png",
         "tally": "tally survey.csv -o tally",
         "paint": f"paint logo.png -o painted.png {look}",
         "paint, mesh": f"paint meshes/ring.obj -o ring.png {look}",

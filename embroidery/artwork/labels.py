@@ -40,5 +40,5 @@ def areas_of(labels: NDArray, count: int, within: NDArray | None = None) -> NDAr
 def _claim(coverage: NDArray, shape: Shape) -> NDArray:
     """Coverage against the most that the colour has nearby, so that a line thinner than a pixel wins its middle."""
     smooth = cv2.GaussianBlur(coverage, (3, 3), 0.5)
-    claim = cv2.divide(smooth, cv2.dilate(smooth, square(5)).clip(_FAINTEST_LINE), scale=240)
+    claim = cv2.divide(smooth, cv2.dilate(smooth, square(3)).clip(_FAINTEST_LINE), scale=240)
     return cv2.resize(claim, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)

@@ -16,6 +16,8 @@ _UNSEEN, _UNEVEN = 2.5, 7.0  # in CIEDE2000: one colour; one colour if no edge p
 _LOST_IN_NOISE = 15  # of 255
 _OVERSHOOT, _OFF_THE_LINE = 0.4, 0.13  # of the step between two colours
 _SHORT = 8  # times the width of a fringe: in a lossless file, a longer sliver is drawn on purpose
+_CRUMB, _LOSSY_CRUMB = 1.5, 3.3  # pixels, and how many times that in a lossy file
+_STRIKING = 150
 _CHROMA_BLUR = 3  # against that of luma
 
 
@@ -63,22 +65,24 @@ def true_colours(
     return owners
 
 
-def without_crumbs(labels: NDArray, colours: NDArray, least_area: float, fringe: float, is_lossy: bool) -> NDArray:
-    """Pieces too small to be more than noise, and slivers of one colour where two others meet, join what is beside."""
-    longest, labels = np.inf if is_lossy else _SHORT * fringe, labels.copy()
+def without_crumbs(labels: NDArray, colours: NDArray, pixel: float, fringe: float, is_lossy: bool) -> NDArray:
+    """Pieces too small to be more than noise, and slivers of one colour where two others meet, join what is beside.
 
-    def crumbs_of(index: int) -> list[tuple[NDArray, bool]]:
+    `pixel` is the area of one of the picture's own. A full stop stands out too far to be noise.
+    """
+    longest, labels = np.inf if is_lossy else _SHORT * fringe, labels.copy()
+    least_area = pixel * _CRUMB * (_LOSSY_CRUMB if is_lossy else 1)
+
+    def crumbs_of(index: int) -> list[tuple[NDArray, float]]:
         outlines, links = cv2.findContours((labels == index).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
         solid = (line for number, line in enumerate(outlines) if links[0, number, 2:].max() < 0)
         sized = ((line, cv2.contourArea(line) + len(line) / 2, len(line) / 2) for line in solid)
         return [
-            (line, area < least_area)
-            for line, area, span in sized
-            if area < max(least_area, 0.7 * fringe * span) and span < longest
+            (line, area) for line, area, span in sized if area < max(least_area, 0.7 * fringe * span) and span < longest
         ]
 
     for index, crumbs in enumerate(each(crumbs_of, range(len(colours)))):
-        for outline, is_tiny in crumbs:
+        for outline, area in crumbs:
             left, top, width, height = cv2.boundingRect(outline)
             corner = max(left - 2, 0), max(top - 2, 0)
             window = labels[corner[1] : top + height + 2, corner[0] : left + width + 2]
@@ -86,7 +90,9 @@ def without_crumbs(labels: NDArray, colours: NDArray, least_area: float, fringe:
             touches = np.bincount(window[cv2.dilate(own, square(5)) > own], minlength=len(colours))
             touches[index] = 0
             sides = np.flatnonzero(touches > touches.sum() / 6)
-            if len(sides) and (is_tiny or _is_fringe(colours[index], colours[sides], True, is_lossy)):
+            is_dot = len(sides) == 1 and length(colours[sides[0]] - colours[index]) > _STRIKING
+            is_noise = area < least_area / (_LOSSY_CRUMB if is_lossy and is_dot else 1)
+            if len(sides) and (is_noise or _is_fringe(colours[index], colours[sides], True, is_lossy)):
                 window[own > 0] = sides[length(colours[sides] - colours[index]).argmin()]
     return labels
 

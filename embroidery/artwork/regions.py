@@ -18,7 +18,7 @@ _LONGEST_SIDE = 2000
 _SHARP_ENOUGH = 0.9
 _MOST_COLOURS = 18
 _MOST_MIXED = 400_000  # pixels
-_CRUMB, _LOSSY_CRUMB = 1.5, 5.0  # pixels
+_FEW_PIXELS = 200  # along a side: in so small a picture, detail looks like blur
 _FRINGE, _FRINGE_SHARE = 2.5, 0.004  # pixels, or of the long side if that is more
 
 
@@ -44,13 +44,13 @@ def find_regions(page: NDArray, backdrop: NDArray | None) -> Regions:
     steps, zoom = cv2.resize(pixels.steps, shape[::-1], interpolation=cv2.INTER_NEAREST), max(shape) / max(source)
     fringe, is_lossy = max(_FRINGE * zoom, _FRINGE_SHARE * max(shape)), pixels.noise > 0
     labels = relabelled(labels, true_colours(labels, steps, colours, len(given), fringe, is_lossy))
-    labels = without_crumbs(labels, colours, (_LOSSY_CRUMB if is_lossy else _CRUMB) * zoom**2, fringe, is_lossy)
+    labels = without_crumbs(labels, colours, zoom**2, fringe, is_lossy)
     return Regions(labels, lead, colours.round().astype(int), steps, is_lossy)
 
 
 def _at_true_size(page: NDArray) -> Pixels:
     """An enlarged picture is scaled back until its edges are sharp, and a very busy one until they are few enough."""
-    scale = min(sharpness(page), 1)
+    scale = min(max(sharpness(page), _FEW_PIXELS / max(page.shape[:2])), 1)
     while True:
         size = scaled_shape(page.shape, max(page.shape[:2]) * scale)[::-1]
         pixels = Pixels.of(page if scale > _SHARP_ENOUGH else cv2.resize(page, size, interpolation=cv2.INTER_AREA))

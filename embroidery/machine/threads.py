@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...imaging.color import rgb_to_lab
+from ...imaging.color import rgb_to_lab, tint
 from ...imaging.difference import ciede2000
 from ...support.libraries import require
 
@@ -17,6 +17,7 @@ POOR_MATCH = 15.0
 
 _LIGHTNESS = 0.7  # it counts less, since a lighter or darker thread is still a shade of its colour
 _SAME_HUE = 6.0  # in ΔE without lightness
+_HUE_SLACK, _OFF_HUE = 0.035, 200  # in Oklab, and the ΔE that a unit beyond it costs
 _ALIKE, _WORTH_A_SPOOL = 4.0, 12.0  # colours further apart than the first give up at most the second to stay distinct
 
 
@@ -100,6 +101,7 @@ def colour_gaps(first: ArrayLike, second: ArrayLike, lightness: float = 1.0) -> 
 
 def _choose(colours: NDArray, shares: NDArray, chart: Sequence[Thread], wanted: Sequence[Thread | None]) -> list[int]:
     gaps, tints = (colour_gaps(colours, [thread.rgb for thread in chart], weight) for weight in (_LIGHTNESS, 0))
+    gaps += _OFF_HUE * (_hue_gaps(colours, [thread.rgb for thread in chart]) - _HUE_SLACK).clip(0)
     between, chosen = colour_gaps(colours, colours), [chart.index(thread) if thread else -1 for thread in wanted]
     owners = {thread: index for index, thread in enumerate(chosen) if thread >= 0}
     for index in (index for index in np.argsort(-shares, kind="stable") if chosen[index] < 0):
@@ -109,3 +111,8 @@ def _choose(colours: NDArray, shares: NDArray, chart: Sequence[Thread], wanted: 
         chosen[index] = int(costs.argmin())
         owners.setdefault(chosen[index], index)
     return chosen
+
+
+def _hue_gaps(first: ArrayLike, second: ArrayLike) -> NDArray:
+    own, other = tint(np.divide(first, 255))[:, None], tint(np.divide(second, 255))
+    return np.sqrt((np.abs(own - other) ** 2 - (np.abs(own) - np.abs(other)) ** 2).clip(0))

@@ -11,6 +11,8 @@ from ..shapes import Area, shapely
 HAIRLINE_MM = 0.6
 """A pen finer than this is sewn as running stitch."""
 
+_FINEST_LETTER_MM = 0.36  # letters with room for it read better widened to satin
+_LEAST_LETTERS, _LETTER_MM = 4, 8.0  # from half to twice this tall
 _SAME_PEN = 1.8  # the most that two letters of one typeface differ in mean width
 _SPACE = 2.5  # the widest gap in a line, in letter heights
 
@@ -35,7 +37,10 @@ def fine_strokes(strokes: list[Area]) -> set[Area]:
         return set()
     lines, sizes = lines_of(strokes), _sizes(strokes)
     line_pens = np.bincount(lines, pens_of(strokes) * sizes) / np.bincount(lines, sizes)
-    return {stroke for stroke, pen in zip(strokes, line_pens[lines], strict=True) if pen < HAIRLINE_MM}
+    members = np.bincount(lines)
+    is_text = (members >= _LEAST_LETTERS) & (np.abs(np.log(np.bincount(lines, sizes) / members / _LETTER_MM)) < 0.7)
+    is_fine = line_pens < np.where(is_text, _FINEST_LETTER_MM, HAIRLINE_MM)
+    return {stroke for stroke, fine in zip(strokes, is_fine[lines], strict=True) if fine}
 
 
 def _sizes(shapes: Sequence[Area]) -> NDArray:

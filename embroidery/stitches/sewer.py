@@ -92,7 +92,7 @@ class Sewer:
             stroke = strokes.pop(_nearest(strokes, _point(needle.position)))
             joints = to_points(stroke.intersection(shapely.MultiPolygon(fills)))
             is_last = not (strokes or fills or piece.edges) and following is not piece.area and style.has_rows
-            bridge = _bridge(stroke, following) if is_last else None
+            bridge = _bridge(stroke, following) if is_last and stroke not in self._fine else None
             starts = joints if len(joints) else np.array([needle.position])
             self._sew_stroke(needle, stroke, starts, following, style, bridge)
         while fills:

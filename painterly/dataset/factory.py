@@ -55,9 +55,10 @@ def make_dataset(
     announce: Callable[[Estimate], None] = lambda estimate: None,
     progress: Progress | None = None,
     plan_only: bool = False,
+    leave_out: str = "",
 ) -> Estimate:
     """Checks every input, announces the cost, and makes the shards that `output` lacks."""
-    models, progress = find_models(meshes, config.test_meshes), progress or Progress()
+    models, progress = find_models(meshes, config.test_meshes, leave_out), progress or Progress()
     jobs = plan_jobs(models, find_media(exemplars) if exemplars else SYNTHETIC_MEDIA, config)
     todo = unfinished(jobs, output, config.seed)
     if todo and not plan_only:

@@ -103,8 +103,13 @@ def file_label(name: str) -> str:
     return "".join(re.findall(r"[A-Za-z0-9]+", name.title()))[:40] + f"X{zlib.crc32(name.encode(errors='replace')):08X}"
 
 
-def find_models(folder: Path, test_meshes: int = 0) -> list[Model]:
-    paths = {path: path.relative_to(folder) for path in visible_files(folder, FORMATS)}
+def find_models(folder: Path, test_meshes: int = 0, leave_out: str = "") -> list[Model]:
+    """`leave_out` lists file names, with commas between them."""
+    found, skipped = visible_files(folder, FORMATS), {name.strip() for name in leave_out.split(",")} - {""}
+    paths = {path: path.relative_to(folder) for path in found if path.name not in skipped}
+    if skipped - {path.name for path in found} or not paths:
+        listed = ", ".join(path.name for path in found[:50])
+        raise SheenError(f"leave_out must name some of these meshes, and not all: {listed}.")
     names = Counter(path.name for path in paths)
     if repeated := next((path for path in paths if names[path.name] > 1), None):
         raise SheenError(f"{folder} has several meshes named {repeated.name}. The name is the subject of the captions.")

@@ -37,7 +37,7 @@ def main_angle(run):
 
 def test_every_shared_design_without_fine_detail_is_sewn_true(shared_data):
     designs = [read_artwork(*read_picture(path)) for path in sorted((shared_data / "designs").glob("*.png"))]
-    clear = [check.artwork for check in map(check_sewability, designs) if not (check.lines or check.gaps)]
+    clear = [check.artwork for check in map(check_sewability, designs) if not check.notes()]
     assert len(clear) >= 3
     for found in clear:
         sewn = sew(found, StitchConfig())

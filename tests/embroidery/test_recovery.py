@@ -75,6 +75,13 @@ def test_lines_of_one_pixel_stay_whole(form):
     assert len(parts(black)) == 3
 
 
+def test_a_full_stop_of_two_pixels_survives_a_jpeg():
+    found = read(
+        saved(image(box(10, 10, 100, 40, fill=BLACK), box(104, 38, 105.7, 39.7, fill=BLACK), size=(120, 60)), "JPEG")
+    )
+    assert len(parts(found.outlines[0])) == 2
+
+
 def test_an_edge_is_placed_between_the_pixels():
     (outline,) = artwork(disc(5, 5, 59, 59), size=(64, 64)).outlines
     radii = shapely.distance(outline.centroid, shapely.points(outline.exterior.coords))

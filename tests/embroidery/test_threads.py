@@ -33,8 +33,9 @@ def test_ciede2000_gives_the_published_values(shared_data):
 
 
 @seeded
-@given(colours, charts)
-def test_a_lone_colour_gets_the_nearest_thread_and_then_the_next_nearest(colour, chart):
+@given(st.integers(0, 255), charts)
+def test_a_lone_grey_gets_the_nearest_thread_and_then_the_next_nearest(level, chart):
+    colour = (level,) * 3
     labs = rgb2lab(np.divide([colour, *(thread.rgb for thread in chart)], 255))
     plain, weighted = (deltaE_ciede2000(np.tile(labs[0], (len(chart), 1)), labs[1:], kL=kl) for kl in (1, 1 / 0.7))
     (match,) = match_threads([colour], [1], chart)
@@ -56,6 +57,7 @@ def test_two_colours_share_a_thread_before_one_takes_another_hue():
     greys = [(196, 196, 196), (228, 228, 228)]
     assert [match.thread for match in match_threads(greys, [0.8, 0.2], [silver, pink])] == [silver, silver]
     assert match_threads([(238, 0, 0)], [1], load_chart())[0].thread.name == "Red"
+    assert "Violet" not in match_threads([(26, 69, 232)], [1], load_chart())[0].thread.name
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Every template in ComfyUI's real front end, in both node renderers."""
 
 import itertools
+import re
+import zipfile
+from contextlib import contextmanager
 
 import pytest
 from harness.browser import CHROMIUM, RENDERERS, SCREENSHOTS, front_end
 from playwright.sync_api import expect
-from shipped import NAMES, read_prompt, read_workflow, shrink
+from shipped import NAMES, read_prompt, read_workflow, shrink, titled
 
 MISSING = "app.graph.nodes.filter((node) => !(node.type in LiteGraph.registered_node_types)).map((node) => node.type)"
 # Left, top, right and bottom of each node with its title bar, as drawn.
@@ -19,6 +22,7 @@ WITHOUT_RESULT = """app.graph.nodes.filter((node) =>
     node.constructor.nodeData?.output_node && !app.nodeOutputs[node.id]
     || node.widgets?.some((widget) => widget.element?.querySelector(".sheen-results > .sheen-hint"))
 ).map((node) => node.title)"""
+HAS_VALUE = "(name) => app.graph.nodes.some((node) => node.widgets?.some((item) => `${item.value}`.includes(name)))"
 SWITCH_VIEW = "app.extensionManager.command.execute('Comfy.ToggleLinear')"
 MODEL_LOADERS = {"CheckpointLoaderSimple", "UNETLoader"}
 MODEL_FREE = [name for name in NAMES if not MODEL_LOADERS & {item["class_type"] for item in read_prompt(name).values()}]
@@ -59,19 +63,103 @@ def whole_view(groups):
 
 
 def test_the_app_view_names_each_picture_and_shows_the_result(browser, object_info):
-    name, page = "embroidery_instant_preview", browser.page
-    browser.open(read_workflow(name))
-    browser.set_values(shrink(read_prompt(name), object_info))
-    page.evaluate(SWITCH_VIEW)
-    try:
-        expect(page.get_by_test_id("builder-widget-label")).to_have_text(
+    with in_app_view(browser, object_info, "embroidery_instant_preview") as job:
+        expect(browser.page.get_by_test_id("builder-widget-label")).to_have_text(
             ["Embroidery photo", "Logo", "stitch_scale", "fill", "size", "outline"]
         )
-        page.keyboard.press("Escape")  # the host's tour
         browser.run()
-        expect(page.locator('img[src*="preview_0"]').first).to_be_visible()
+        expect(browser.page.locator('img[src*="preview_0"]').first).to_be_visible()
+        expect(job).to_contain_text("outline")
+
+
+@contextmanager
+def in_app_view(browser, object_info, name):
+    browser.open(read_workflow(name))
+    browser.set_values(shrink(read_prompt(name), object_info))
+    browser.page.evaluate(SWITCH_VIEW)
+    try:
+        expect(browser.page.get_by_test_id("linear-widgets")).to_be_visible()
+        browser.page.keyboard.press("Escape")  # the host's tour
+        yield browser.page.locator(".sheen-job")
+        browser.screenshot(f"{name}.app", {"width": 1400, "height": 1000})
     finally:
-        page.evaluate(SWITCH_VIEW)
+        browser.page.evaluate(SWITCH_VIEW)
+
+
+def upload(browser, job, label, name, content):
+    with browser.page.expect_file_chooser() as chooser:
+        job.get_by_role("button", name=label).click()
+    chooser.value.set_files([{"name": name, "mimeType": "", "buffer": content}])
+    browser.page.wait_for_function(HAS_VALUE, arg=name)
+
+
+def downloaded(browser, job):
+    with browser.page.expect_download() as download:
+        job.get_by_role("link").first.click()
+    return zipfile.ZipFile(download.value.path())
+
+
+def test_the_app_view_takes_a_logo_and_a_chart_to_a_price_and_a_zip_or_says_why_not(browser, object_info):
+    name = "logo_to_machine_files"
+    with in_app_view(browser, object_info, name) as job:
+        upload(
+            browser,
+            job,
+            "Upload SVG",
+            "app.svg",
+            b'<svg viewBox="0 0 9 9"><circle cx="4" cy="4" r="4" fill="red"/></svg>',
+        )
+        upload(browser, job, "Upload a thread chart", "app.csv", b"code,name,hex\n1747,Poppy,#e00\n1800,Black,#000")
+        browser.run()
+        expect(job).to_contain_text(re.compile(r"\$\d+\.\d\d a piece.*size\d+\.\d × .*Sewable at"))
+        files = downloaded(browser, job)
+        assert b"1747,Poppy" in files.read(next(item for item in files.namelist() if item.endswith(".csv")))
+        browser.screenshot("job.app", {"width": 1400, "height": 1000})
+        browser.set_values({titled(read_prompt(name), "Stitch Plan"): {"inputs": {"hoop": "20x20"}}})
+        with pytest.raises(AssertionError):
+            browser.run()
+        expect(job.locator(".sheen-failure")).to_contain_text("A width of 20 mm fits")
+        expect(job.get_by_role("link")).to_have_count(0)
+    browser.page.keyboard.press("Escape")
+
+
+def test_the_app_view_opens_a_machine_file(browser, object_info, server):
+    with in_app_view(browser, object_info, "open_machine_file") as job:
+        upload(
+            browser,
+            job,
+            "Upload a machine file",
+            "app.pes",
+            (server.base / "input/sheen_sample_badge.pes").read_bytes(),
+        )
+        browser.run()
+        assert {name[-4:] for name in downloaded(browser, job).namelist()} >= {".dst", ".jef", ".pdf"}
+
+
+def test_the_app_view_adds_to_a_catalogue(browser, object_info, server):
+    logo = (server.base / "input/sheen_sample_logo.png").read_bytes()
+    with in_app_view(browser, object_info, "catalogue") as job:
+        for name in ("first.png", "second.png"):
+            upload(browser, job, "Upload logos", name, logo)
+        assert (
+            browser.prompt()[titled(read_prompt("catalogue"), "Catalogue Pairs")]["inputs"]["designs"]
+            == "first.png\nsecond.png"
+        )
+        browser.run()
+        expect(browser.page.locator('img[src*="catalogue_0"]').first).to_be_visible()
+
+
+def test_the_app_view_paints(browser, object_info):
+    with in_app_view(browser, object_info, "instant_paint"):
+        browser.run()
+        expect(browser.page.locator('img[src*="instant_paint_0"]').first).to_be_visible()
+
+
+def test_a_large_template_opens_at_a_readable_size(browser):
+    script = "(workflow) => app.loadGraphData(workflow, true, true, 'large', { openSource: 'template' })"
+    browser.page.evaluate(script, read_workflow("logo_to_machine_files"))
+    browser.page.wait_for_function("app.canvas.ds.scale === 0.7")
+    assert "sheen_view" not in browser.save()["extra"]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -3,6 +3,7 @@
 import importlib
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from harness.browser import CHROMIUM, RENDERERS, front_end
 from harness.client import node
 from harness.loras import random_lora, unet_shapes
 from playwright.sync_api import expect
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from sheen.sdxl.blocks import ALL_BLOCKS, parse_blocks
 from sheen.support.errors import SheenError
 
@@ -47,8 +48,27 @@ READ_AND_REWRITE = """async (texts) => {
     return texts.map(parseBlocks).map((choice) => (problemOf(choice) ? null : [choice, formatBlocks(choice)]));
 }"""
 RECORD_CURVES = """() => {
-    window.seen = new Set();
+    [window.seen, window.told] = [new Set(), new Set()];
+    import("/extensions/ComfyUI-Sheen/js/runs.js").then(({ changes, stateOf }) =>
+        changes.addEventListener("change", () => told.add(stateOf().progress ?? "")));
     app.api.addEventListener("sheen.curve", () => seen.add(document.querySelector(".sheen-curve").textContent));
+}"""
+# The host's messages wait until a copy of the workflow is open in another tab.
+RUN_AND_SWITCH_TAB = """async () => {
+    const [held, dispatch] = [[], app.api.dispatchCustomEvent];
+    window.first = app.extensionManager.workflow.activeWorkflow;
+    const ended = new Promise((done) => {
+        app.api.dispatchCustomEvent = (...event) => {
+            if (!/^execut/.test(event[0])) return dispatch.apply(app.api, event);
+            held.push(event);
+            if (event[0] === "execution_success") done();
+        };
+    });
+    await app.queuePrompt(0);
+    await ended;
+    await app.loadGraphData({ ...app.graph.serialize(), id: crypto.randomUUID() }, true, true, `other ${Date.now()}`);
+    delete app.api.dispatchCustomEvent;
+    for (const event of held) app.api.dispatchCustomEvent(...event);
 }"""
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on PATH")
@@ -100,8 +120,8 @@ def test_toggles_and_the_blocks_text_follow_each_other(browser, server):
     build(browser, {"1": PICTURES["1"], "10": loader(), "9": node("PreviewAny", source=["10", 1])})
     switches, weights = (browser.page.locator(f".sheen-toggles > {tag}") for tag in ("button", "input"))
     switches.nth(0).click()
-    weights.nth(6).fill("0.5")
-    weights.nth(6).press("Enter")
+    weights.nth(6).clear()
+    weights.nth(6).press_sequentially("0,5")
     assert value(browser, "blocks") == "1,2,3,7:0.5,8"
     browser.run()
     assert json.loads(last_outputs(server)["9"]["text"][0])["weights"]["OUT01"] == 0.5
@@ -117,6 +137,32 @@ def test_toggles_and_the_blocks_text_follow_each_other(browser, server):
     expect(browser.page.locator(".sheen-results dl")).to_be_visible()
     switches.nth(10).click()
     assert list(parse_blocks(value(browser, "blocks")).blocks) == [1, 2, 3, 4, 5, 11]
+
+
+def test_auto_shows_the_files_own_blocks_before_a_run(browser, server, opened):
+    folder = server.base / "models" / "loras"
+    save_file(load_file(folder / LORA), folder / "own.safetensors", {"sheen.style_blocks": "1,5,10"})
+    build(browser, {"1": PICTURES["1"], "10": node("SheenLoadLoRA", model=["1", 0], lora_name="own.safetensors")})
+    expect_pressed(browser.page.locator(".sheen-toggles > button"), [1, 5, 10])
+    browser.page.evaluate(TYPE, ["10", "lora_name", LORA])
+    expect_pressed(browser.page.locator(".sheen-toggles > button"), [2, 3, 7, 8])
+    assert server.get("/sheen/auto_blocks?lora_name=../../x").json() is None
+
+
+def test_a_result_reaches_only_the_tab_that_asked_and_goes_stale_with_an_edit(browser):
+    page, results = browser.page, browser.page.locator(".sheen-results:visible")
+    build(
+        browser,
+        {"10": node("SheenGlossPrompt", subject=f"{browser.renderer} fox"), "9": node("PreviewAny", source=["10", 0])},
+    )
+    page.evaluate(RUN_AND_SWITCH_TAB)
+    expect(results).to_have_text("Results appear here after a run.")
+    page.evaluate("async () => app.loadGraphData(first.activeState, true, true, first)")
+    expect(results).to_contain_text("fox")
+    expect(results).not_to_have_class(re.compile("stale"))
+    page.evaluate(TYPE, ["10", "subject", "panda"])
+    page.evaluate("app.canvas.emitBeforeChange(), app.canvas.emitAfterChange()")
+    expect(results).to_have_class(re.compile("stale"))
 
 
 def loader(**inputs):
@@ -152,6 +198,7 @@ def test_the_loss_curve_grows_while_training_and_the_lora_downloads(browser, ser
     build(browser, PICTURES | {"10": trainer})
     browser.page.evaluate(RECORD_CURVES)
     browser.run()
+    assert any(re.search(r"\d:\d\d left", text) for text in browser.page.evaluate("[...told]"))
     assert any("Stage 1" in text and "Stage 2" not in text for text in browser.page.evaluate("[...seen]"))
     expect(browser.page.locator(".sheen-curve polyline")).to_have_count(2 + 3)
     browser.screenshot("training")

@@ -46,6 +46,7 @@ def test_a_headless_client_gets_every_file_of_the_template_twice(server, logo):
     prompt[titled(prompt, "Width in mm")]["inputs"]["value"] = 45
     prompt[titled(prompt, "Stitch Plan")]["inputs"]["size"] = 256
     first, again = server.run(prompt), server.run(prompt)
+    del first.outputs[titled(prompt, "Logo")]  # its thumbnail
     assert server.history()[again.prompt_id]["outputs"] == first.outputs
     served = {entry["filename"].removeprefix("logo_")[5:]: server.view(entry) for entry in files(again)}
     assert sorted(served) == ENDINGS

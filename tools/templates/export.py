@@ -39,7 +39,7 @@ def to_workflow(graph: Graph) -> dict[str, Any]:
             for number, (group, box) in enumerate(zip(graph.groups, layout.groups, strict=True), 1)
         ],
         "config": {},
-        "extra": {"ds": VIEW, **_app_view(graph)},
+        "extra": {"ds": VIEW, "sheen_view": VIEW, **_app_view(graph)},
     }
 
 

@@ -1,11 +1,13 @@
 // A switch and a weight for each block. The `blocks` text stays the only place where the choice is kept.
+import { api } from "../../../scripts/api.js";
+import { app } from "../../../scripts/app.js";
 import { AUTO, NAMES, choiceOf, isAuto, parseBlocks, problemOf, toggled, withWeight } from "./blocks.js";
 import { addPanel, after, button, element, hint, textInput } from "./panel.js";
 
 const USUAL_BLOCKS = [2, 3, 7, 8];
 
 export function addToggles(node) {
-  let found = null; // what auto chose in the last run
+  let found = null; // what auto chooses
   const blocks = textInput(node, "blocks", draw);
   const read = () => (isAuto(blocks.read()) ? choiceOf(found ?? USUAL_BLOCKS) : parseBlocks(blocks.read()));
   const current = () => read() ?? choiceOf([]);
@@ -15,10 +17,14 @@ export function addToggles(node) {
   );
   const weights = NAMES.map((name, index) =>
     element("input", {
-      type: "number",
-      step: "0.05",
+      inputMode: "decimal",
       title: `Weight of block ${index + 1}, ${name}`,
-      onchange: ({ target }) => (target.value ? blocks.write(withWeight(current(), index, Number(target.value))) : draw()),
+      // On each key, since Ctrl+Enter and Ctrl+S act before the field is left.
+      oninput({ target }) {
+        const weight = Number(target.value.replace(",", "."));
+        if (target.value.trim() && Number.isFinite(weight)) blocks.write(withWeight(current(), index, weight));
+      },
+      onblur: () => setTimeout(draw),
     }),
   );
   const presets = [
@@ -29,7 +35,7 @@ export function addToggles(node) {
 
   function describe() {
     if (blocks.isWired()) return "Set by the wire.";
-    if (isAuto(blocks.read())) return found ? "As the last run chose." : "The LoRA decides. Usually these.";
+    if (isAuto(blocks.read())) return found ? "As the LoRA chooses." : "The LoRA decides. Usually these.";
     return problemOf(read());
   }
 
@@ -37,7 +43,7 @@ export function addToggles(node) {
     const wired = blocks.isWired();
     current().weights.forEach((weight, index) => {
       switches[index].ariaPressed = String(!wired && weight !== 0);
-      weights[index].value = wired || !weight ? "" : weight;
+      if (weights[index] !== document.activeElement) weights[index].value = wired || !weight ? "" : weight;
     });
     for (const control of [...switches, ...weights, ...presets]) control.disabled = wired;
     panel.classList.toggle("sheen-auto", isAuto(blocks.read()));
@@ -46,18 +52,27 @@ export function addToggles(node) {
 
   function show({ text }) {
     const report = JSON.parse(text?.[0] ?? "{}");
-    if (report.chosen_by?.startsWith(AUTO)) found = report.blocks;
+    if (!file && report.chosen_by?.startsWith(AUTO)) found = report.blocks;
     draw();
   }
 
-  function forget() {
+  async function ask() {
+    const name = file.value;
     found = null;
+    draw();
+    const answer = await api.fetchApi(`/sheen/auto_blocks?${new URLSearchParams({ lora_name: name })}`);
+    const chosen = answer.ok ? await answer.json() : null;
+    if (name === file.value) found = chosen;
     draw();
   }
 
   const panel = addPanel(node, "toggles", { height: 66, show });
   panel.append(...switches, ...weights, element("footer", {}, ...presets, status));
   const file = node.widgets.find((widget) => widget.name === "lora_name");
-  if (file) after(file, "callback", forget);
+  if (file) {
+    after(file, "callback", ask);
+    after(node, "onConfigure", ask);
+    after(node, "onAdded", () => app.configuringGraph || ask());
+  }
   draw();
 }

@@ -3,6 +3,8 @@ import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { addPanel, button, element, textInput } from "./panel.js";
 
+const SAMPLE = "sheen_sample_";
+
 /** The host's one upload route takes any file. It never overwrites: another file of the same name gets a number. */
 async function upload(file, subfolder) {
   const body = new FormData();
@@ -20,9 +22,10 @@ function uploadButton(node, name, { label, suffixes, several, folder }) {
 
   async function send(files) {
     const subfolder = folder ? text.read().trim() || folder : "";
-    const names = [];
+    // A list grows, and only the template's samples make way.
+    const names = several ? text.read().split("\n").filter((line) => line.trim() && !line.startsWith(SAMPLE)) : [];
     for (const file of files) names.push(await upload(file, subfolder));
-    text.write(subfolder || names.join("\n"));
+    text.write(subfolder || [...new Set(names)].join("\n"));
   }
 
   chooser.onchange = () => {
@@ -34,9 +37,14 @@ function uploadButton(node, name, { label, suffixes, several, folder }) {
   return [pick, chooser];
 }
 
-export function addUploads(node) {
+export function uploadButtons(node) {
   const { required, optional } = node.constructor.nodeData.input;
-  const inputs = Object.entries({ ...required, ...optional }).filter(([, spec]) => spec[1]?.sheen_upload);
-  const buttons = inputs.flatMap(([name, spec]) => uploadButton(node, name, spec[1].sheen_upload));
+  // The host copies a picture input's options to its own button, which it names upload.
+  const inputs = Object.entries({ ...required, ...optional }).filter(([name, spec]) => spec[1]?.sheen_upload && name !== "upload");
+  return inputs.flatMap(([name, spec]) => uploadButton(node, name, spec[1].sheen_upload));
+}
+
+export function addUploads(node) {
+  const buttons = uploadButtons(node);
   if (buttons.length) addPanel(node, "upload", { height: 24 }).append(...buttons);
 }

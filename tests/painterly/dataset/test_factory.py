@@ -111,3 +111,11 @@ def test_the_command_states_its_cost_and_can_stop_there(made, tmp_path, capsys):
     assert main(["dataset", str(made / "meshes"), *options]) == 0
     assert "8,148 training and 2,716 evaluation pictures. Shards to make: 16 of 16, about" in capsys.readouterr().out
     assert not (tmp_path / "out").exists()
+
+
+def test_a_mesh_can_be_left_out_and_a_wrong_name_lists_them(tmp_path):
+    for name in ("good.obj", "broken one.stl"):
+        (tmp_path / name).write_text("")
+    assert [model.name for model in find_models(tmp_path, leave_out=" broken one.stl,")] == ["good.obj"]
+    with pytest.raises(SheenError, match=r"broken one\.stl, good\.obj"):
+        find_models(tmp_path, leave_out="other.obj")

@@ -51,11 +51,12 @@ def production(graph: Graph) -> None:
     garment = graph.add("LoadImage", "Garment", image=samples.GARMENT)
     graph.group("Threads and stitches")
     palette = graph.add("SheenThreadPalette", image=logo["IMAGE"], mask=logo["MASK"])
+    palette.asking("chart_file", "edits")
     check = graph.add("SheenSewability", artwork=palette["artwork"], width_mm=width)
     graph.column()
     reference = {"reference": photo["IMAGE"], "reference_mask": photo["MASK"]}
     plan = graph.add("SheenStitchPlan", artwork=palette["artwork"], width_mm=width, **reference)
-    plan.asking("fill", "outline", "fabric")
+    plan.asking("hoop", "fabric", "patch_mm", "fill", "outline")
     graph.group("On the garment", NARROW)
     worn = {"garment": garment["IMAGE"], "garment_mask": garment["MASK"], "width_mm": width}
     mockup = graph.add("SheenMockup", embroidery=plan["drawing"], foreground=plan["foreground"], **worn)
