@@ -20,6 +20,7 @@ MAX_CELLS = 5_000_000
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: where there are semicolons, commas are decimal marks
 _ROWS_SAMPLED = 200
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_WHOLE = re.compile(r"(\d+)(?:[.,]0{1,2})?(?:[Ee]\+0+)?")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 
@@ -51,6 +52,11 @@ def read_table(path: str | Path) -> list[list[str]]:
         raise SheenError(f"Cannot read {path} as a table: {error}. Check that its quotes are closed.") from error
     width = max(map(len, rows), default=0)
     return [[*map(_unguard, row), *[""] * (width - len(row))] for row in rows]
+
+
+def without_zero_decimals(cell: str) -> str:
+    """A whole number as it was typed, before a spreadsheet made it 1800.0."""
+    return whole[1] if (whole := _WHOLE.fullmatch(cell)) else cell
 
 
 def _within_limit(rows: Iterable[list[str]], path: str | Path) -> list[list[str]]:

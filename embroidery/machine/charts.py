@@ -7,7 +7,7 @@ from pathlib import Path
 from ...imaging.color_names import parse_colour
 from ...support.errors import SheenError
 from ...support.libraries import require
-from ...support.tables import read_table, read_text
+from ...support.tables import read_table, read_text, without_zero_decimals
 from .columns import colour_text, find_columns, is_in_stock
 from .threads import Thread
 
@@ -67,7 +67,7 @@ def _read_gpl(path: Path) -> Iterator[Thread]:
 
 
 def _read_sheet(path: Path) -> Iterator[Thread]:
-    rows = read_table(path)
+    rows = [[without_zero_decimals(cell) for cell in row] for row in read_table(path)]
     columns = find_columns(rows, path)
     for number, row in enumerate(rows[columns.first_row :], columns.first_row + 1):
         colour = colour_text(row, columns.colour)

@@ -78,7 +78,7 @@ def _find_headings(rows: Sequence[Sequence[str]], path: Path) -> tuple[int, list
 
 
 def colour_text(row: Sequence[str], columns: list[int]) -> str:
-    return " ".join(re.sub(r"^(\d+)[.,]0+$", r"\1", row[index]) for index in columns).strip()
+    return " ".join(row[index] for index in columns).strip()
 
 
 def is_in_stock(cell: str) -> bool | None:
