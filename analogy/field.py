@@ -29,6 +29,13 @@ class Field:
         """Target height × width × 2: the source row and column."""
         return np.dstack(np.divmod(self.index.cpu().numpy(), self.source_shape[1]))
 
+    def doubled(self, source_shape: Shape, shape: Shape) -> "Field":
+        """For a source and a target of twice the size: each pixel's children keep their places around its source."""
+        rows, columns = (torch.arange(side, device=self.index.device) for side in shape[:2])
+        parents, width = self.index[rows // 2][:, columns // 2], self.source_shape[1]
+        source_rows, source_columns = parents // width * 2 + rows[:, None] % 2, parents % width * 2 + columns % 2
+        return Field(source_rows * source_shape[1] + source_columns, tuple(source_shape[:2]), self.patch, self.tileable)
+
     def apply(self, source: NDArray) -> NDArray:
         """Rearrange any picture of the style's size, with any number of channels, as the style was rearranged."""
         if source.shape[:2] != self.source_shape:

@@ -2,6 +2,7 @@
 
 import torch
 import torch.nn.functional as F
+from einops import rearrange
 
 from ..support.libraries import ndimage
 from .problem import Problem, SynthesisConfig, window_sums
@@ -33,7 +34,7 @@ class Patches:
         """Pixels × components, such that squared distances approximate the patches' mean squared error."""
         padded = F.pad(planes - self._mean, [self._config.patch // 2] * 4, "circular" if wrap else "replicate")
         codes = F.conv2d(padded[None].contiguous(memory_format=torch.channels_last), self._basis)
-        return codes[0].permute(1, 2, 0).reshape(-1, len(self._basis)).contiguous()
+        return rearrange(codes, "1 component y x -> (y x) component").contiguous()
 
     def usable(self, index: torch.Tensor) -> torch.Tensor:
         """Each position, or the nearest one at which a patch may be taken."""
@@ -50,7 +51,7 @@ class Patches:
         side = self._config.patch
         steps = torch.arange(side, device=planes.device) - side // 2
         pixels = self.catalogue[:, None] + (steps[:, None] * self.shape[1] + steps).flatten()
-        samples = planes.flatten(1)[:, pixels].transpose(0, 1).flatten(1).cpu().double()
+        samples = rearrange(planes.flatten(1)[:, pixels], "plane patch pixel -> patch (plane pixel)").cpu().double()
         vectors = torch.linalg.eigh(samples.T @ samples).eigenvectors[:, -_COMPONENTS:]
         return (vectors.T / side).reshape(-1, len(planes), side, side).to(planes)
 

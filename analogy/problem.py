@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 import torch.nn.functional as F
+from einops import rearrange
 from numpy.typing import NDArray
 
 from ..imaging.geometry import Shape, describe
@@ -104,7 +105,7 @@ def _weighted(values: NDArray, weight: float, shape: Shape, name: str) -> torch.
         raise SheenError(f"{name} is {describe(values.shape)} and must be {describe(shape)}.")
     if not (weight >= 0 and np.isfinite(values).all()):
         raise SheenError(f"{name} needs finite values and a weight of 0 or more.")
-    planes = torch.from_numpy(np.array(np.atleast_3d(values).transpose(2, 0, 1), np.float32, order="C"))
+    planes = torch.from_numpy(np.array(rearrange(np.atleast_3d(values), "y x c -> c y x"), np.float32, order="C"))
     return planes * (weight / len(planes)) ** 0.5
 
 

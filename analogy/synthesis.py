@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import torch
+from einops import rearrange
 from numpy.typing import NDArray
 
 from ..imaging.geometry import Shape
@@ -37,7 +38,10 @@ def synthesize(
     field = None
     for problem in levels:
         patches = Patches(problem, config)
-        index = _scattered(problem, patches, config.seed) if field is None else _enlarged(field, problem, patches)
+        if field is None:
+            index = _scattered(problem, patches, config.seed)
+        else:
+            index = patches.usable(field.doubled(patches.shape, problem.target.shape[1:]).index)
         rounds = config.iterations * (2 if field is None else 0.5 if problem is levels[-1] else 1)
         field = _settle(index, problem, patches, config, max(1, int(rounds)))
     assert field is not None
@@ -54,19 +58,11 @@ def _scattered(problem: Problem, patches: Patches, seed: int) -> torch.Tensor:
     return patches.usable((middles + offsets).to(patches.centres.device))
 
 
-def _enlarged(coarse: Field, problem: Problem, patches: Patches) -> torch.Tensor:
-    """Each coarse pixel's children keep their places around its source."""
-    rows, columns = (torch.arange(side, device=coarse.index.device) for side in problem.target.shape[1:])
-    parents, width = coarse.index[rows // 2][:, columns // 2], coarse.source_shape[1]
-    source_rows, source_columns = parents // width * 2 + rows[:, None] % 2, parents % width * 2 + columns % 2
-    return patches.usable(source_rows * patches.shape[1] + source_columns)
-
-
 def _settle(index: torch.Tensor, problem: Problem, patches: Patches, config: SynthesisConfig, rounds: int) -> Field:
-    pixels = problem.style.flatten(1).T.contiguous()
+    pixels = rearrange(problem.style, "c y x -> (y x) c").contiguous()
     field = Field(index, patches.shape, config.patch, config.tileable)
     for _ in range(rounds):
-        picture = field.vote(pixels).T.reshape(-1, *index.shape)
+        picture = rearrange(field.vote(pixels), "(y x) c -> c y x", y=len(index))
         wanted = patches.encode(torch.cat([picture, problem.target]), config.tileable)
         index = improve(field.index, wanted, patches, config.tileable)
         field = Field(index, patches.shape, config.patch, config.tileable)

@@ -18,7 +18,7 @@ from sheen.imaging.filters import to_bytes
 from sheen.imaging.geometry import fit_square
 from sheen.imaging.reference import prepare_reference
 from sheen.imaging.samples import sample_design, sample_reference
-from sheen.metrics.histogram import histogram_loss
+from sheen.metrics.histogram import hellinger, uv_histogram
 
 DISTINCT = 10
 
@@ -41,7 +41,10 @@ def plain_loss(first, second):
 def speed():
     noise = np.random.default_rng(0).random((2, 1024, 1024, 3), np.float32)
     for name, pair in {"samples": (sample_reference(1024), sample_design(1024)), "noise": noise}.items():
-        ours, plain = partial(histogram_loss, *pair), partial(plain_loss, *map(to_bytes, pair))
+        ours, plain = (
+            partial(lambda *both: hellinger(*map(uv_histogram, both)), *pair),
+            partial(plain_loss, *map(to_bytes, pair)),
+        )
         report(f"Histogram loss, 1024 px {name}", ours, plain)
 
 

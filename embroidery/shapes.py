@@ -43,7 +43,7 @@ def trace(region: Region, lead: NDArray | None = None) -> Area:
 
 
 def _contours(field: NDArray) -> Any:
-    """As `contour_generator` makes it, without the checks for gaps in the field, which take longer than tracing."""
+    """contourpy, unlike scikit-image, pairs outlines with their holes. `contour_generator`'s checks would be slower."""
     library, (rows, columns) = require("contourpy", "contourpy"), np.indices(field.shape, float)
     kinds = {"line_type": library.LineType.Separate, "fill_type": library.FillType.OuterOffset}
     plain = {"corner_mask": False, "quad_as_tri": False, "z_interp": library.ZInterp.Linear}

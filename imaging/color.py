@@ -1,28 +1,32 @@
-"""CIE Lab (D65), and the colour correction that follows sampling."""
+"""Colour spaces, and the colour correction that follows sampling."""
 
+import warnings
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from einops import rearrange
 from numpy.typing import NDArray
 
 from ..support.errors import SheenError
+from ..support.libraries import LazyModule
 from .align import Placement, find_placement
 from .design import padding_colour
-from .filters import blur, steepness
+from .filters import steepness
 from .masks import opacity, pieces
 from .types import Mask, Picture
 
-_RGB_TO_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
-_RGB_TO_RELATIVE = (_RGB_TO_XYZ.T / [0.95047, 1.0, 1.08883]).astype(np.float32)
-_RELATIVE_TO_RGB = np.linalg.inv(_RGB_TO_RELATIVE)
-_LUMINANCE = _RGB_TO_RELATIVE[:, 1].copy()
-_ROOTS_TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], np.float32)
-_LAB_TO_ROOTS = np.linalg.inv(_ROOTS_TO_LAB)
+if TYPE_CHECKING:
+    import kornia
+    import torch
+else:
+    kornia, torch = LazyModule("kornia", "kornia"), LazyModule("torch", "torch")
+_skimage = LazyModule("skimage.color", "scikit-image")
+
 _RGB_TO_CONES = np.array([[0.41222, 0.21190, 0.08830], [0.53633, 0.68070, 0.28172], [0.05145, 0.10740, 0.62998]])
 _CONES_TO_TINT = np.array([1.97800 + 0.02590j, -2.42859 + 0.78277j, 0.45059 - 0.80868j])
-_ROOT_OF_BLACK = 16 / 116
 _FLAT_STEEPNESS = 1.0
-_STRIP_PIXELS = 16384  # few enough for a strip's temporaries to stay in the processor's cache
+_Pixels = TypeVar("_Pixels", Picture, "torch.Tensor")
 
 
 @dataclass(frozen=True)
@@ -37,17 +41,29 @@ class ColorConfig:
 
 
 def to_linear(rgb: NDArray) -> NDArray:
-    return np.where(rgb > 0.04045, _power((rgb + 0.055) / 1.055, 2.4), rgb / 12.92)
+    return np.where(rgb > 0.04045, ((np.maximum(rgb, 0) + 0.055) / 1.055) ** 2.4, rgb / 12.92)
 
 
 def from_linear(linear: NDArray) -> NDArray:
     """Encode as sRGB, clipped to 0..1."""
-    return np.where(linear > 0.0031308, 1.055 * _power(linear, 1 / 2.4) - 0.055, linear * 12.92).clip(0, 1)
+    return np.where(linear > 0.0031308, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055, linear * 12.92).clip(0, 1)
 
 
 def rgb_to_lab(rgb: NDArray) -> NDArray:
-    """sRGB in 0..1 along the last axis to L in 0..100, a and b."""
-    return _root(to_linear(rgb) @ _RGB_TO_RELATIVE) @ _ROOTS_TO_LAB
+    """sRGB in 0..1 along the last axis to L in 0..100, a and b, with a D65 white."""
+    return _skimage.rgb2lab(rgb)
+
+
+def lab_to_rgb(lab: NDArray) -> NDArray:
+    """Colours outside sRGB's gamut are clipped."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Conversion from CIE-LAB")
+        return _skimage.lab2rgb(lab)
+
+
+def ciede2000(first: NDArray, second: NDArray, lightness: float = 1.0) -> NDArray:
+    """The difference between Lab values along the last axis. `lightness` weights that part."""
+    return _skimage.deltaE_ciede2000(*np.broadcast_arrays(first, second), kL=1 / lightness if lightness else np.inf)
 
 
 def tint(rgb: NDArray) -> NDArray:
@@ -55,51 +71,28 @@ def tint(rgb: NDArray) -> NDArray:
     return np.cbrt(to_linear(rgb) @ _RGB_TO_CONES) @ _CONES_TO_TINT
 
 
-def lab_to_rgb(lab: NDArray) -> NDArray:
-    """Lab along the last axis to sRGB; colours outside its gamut are clipped."""
-    roots = lab @ _LAB_TO_ROOTS + _ROOT_OF_BLACK
-    roots[..., 2] = np.maximum(roots[..., 2], 0)
-    xyz = np.where(roots > 0.2068966, roots * roots * roots, (roots - _ROOT_OF_BLACK) / 7.787)
-    return from_linear(xyz @ _RELATIVE_TO_RGB)
-
-
 def color_correct(
-    picture: Picture, design: Picture, config: ColorConfig = ColorConfig(), mask: Mask | None = None
-) -> Picture:
-    """Keep the picture's L and take a and b from the design. Where `mask` is 1 (transparent) nothing changes."""
-    placement = find_placement(design, picture)
-    target = placement.apply(design, padding_colour(design))
-    weight = config.strength * _opacity_on(picture, design, placement, mask)
-    if not weight.any():
-        return picture.copy()
-    lift = _lightness_shortfall(picture, target, weight) if config.match_lightness else np.zeros_like(weight)
-    corrected = np.empty_like(picture)
-    step = max(1, _STRIP_PIXELS // picture.shape[1])
-    for top in range(0, len(picture), step):
-        rows = slice(top, top + step)
-        corrected[rows] = _swap(picture[rows], target[rows], lift[rows], weight[rows])
-    return corrected
+    picture: _Pixels, design: Picture, config: ColorConfig = ColorConfig(), mask: Mask | None = None
+) -> _Pixels:
+    """Keep the picture's L and take a and b from the design. Where `mask` is 1 (transparent) nothing changes.
+
+    A tensor is corrected on its own device.
+    """
+    if isinstance(picture, np.ndarray):
+        return color_correct(torch.tensor(picture), design, config, mask).numpy()
+    seen = picture.cpu().numpy()
+    placement = find_placement(design, seen)
+    if not (weight := config.strength * _opacity_on(seen, design, placement, mask)).any():
+        return picture.clone()
+    share, target = (picture.new_tensor(values) for values in (weight, placement.apply(design, padding_colour(design))))
+    lab, wanted = (kornia.color.rgb_to_lab(_planes(values)) for values in (picture, target))
+    wanted[0] = lab[0] + (_lightness_shortfall(lab, wanted, weight) if config.match_lightness else 0)
+    corrected = rearrange(kornia.color.lab_to_rgb(lab.lerp_(wanted, share)), "rgb y x -> y x rgb")
+    return torch.where(share[..., None] > 0, corrected, picture).contiguous()
 
 
-def _root(xyz: NDArray) -> NDArray:
-    """Lab's cube root, shifted so that black is 0."""
-    return np.where(xyz > 0.008856, _power(xyz, 1 / 3) - _ROOT_OF_BLACK, 7.787 * xyz)
-
-
-def _power(base: NDArray, exponent: float) -> NDArray:
-    """Several times as fast as `**` where numpy has vector code only for exp and log."""
-    result = np.log(base.clip(1e-12, np.inf))
-    result *= exponent
-    return np.exp(result, out=result)
-
-
-def _swap(picture: Picture, design: Picture, lift: NDArray, weight: Mask) -> Picture:
-    wanted = rgb_to_lab(design)
-    wanted[..., 0] = 116 * _root(to_linear(picture) @ _LUMINANCE) + lift
-    if weight.min() == 1:
-        return lab_to_rgb(wanted)
-    lab, share = rgb_to_lab(picture), weight[..., None]
-    return np.where(share > 0, lab_to_rgb(lab + (wanted - lab) * share), picture)
+def _planes(pixels: Any) -> Any:
+    return rearrange(pixels, "y x rgb -> rgb y x").contiguous()
 
 
 def _opacity_on(picture: Picture, design: Picture, placement: Placement, mask: Mask | None) -> Mask:
@@ -114,11 +107,12 @@ def _opacity_on(picture: Picture, design: Picture, placement: Placement, mask: M
     return np.ones(picture.shape[:2], np.float32) if alpha is None else alpha
 
 
-def _lightness_shortfall(picture: Picture, design: Picture, weight: Mask) -> NDArray:
+def _lightness_shortfall(lab: "torch.Tensor", wanted: "torch.Tensor", weight: Mask) -> "torch.Tensor":
     """For each pixel, how far the mean L of its region of the design lies above the picture's there."""
-    wanted = rgb_to_lab(design)
-    gap = wanted[..., 0] - rgb_to_lab(picture)[..., 0]
-    regions, areas = pieces((steepness(wanted) < _FLAT_STEEPNESS) & (weight > 0))
-    means = np.bincount(regions.ravel(), gap.ravel(), len(areas)) / np.maximum(areas, 1)
+    is_flat = steepness(rearrange(wanted, "lab y x -> y x lab").cpu().numpy()) < _FLAT_STEEPNESS
+    regions, areas = (torch.from_numpy(values).to(lab.device) for values in pieces(is_flat & (weight > 0)))
+    gap = wanted[0] - lab[0]
+    means = torch.bincount(regions.flatten(), gap.flatten(), len(areas)) / areas.clamp(min=1)
     # Outlines and thin lines belong to no flat region; they take the mean gap around them.
-    return np.where(regions > 0, means[regions], blur(gap, 1.5)).astype(np.float32)
+    around = kornia.filters.gaussian_blur2d(gap[None, None], (11, 11), (1.5, 1.5), "replicate")[0, 0]
+    return torch.where(regions > 0, means[regions.long()], around)

@@ -6,7 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..support.errors import SheenError
-from .geometry import SDXL_MULTIPLE, Shape, centred, pad, padded_shape, resize, scaled_shape, shrink, within
+from ..support.libraries import cv2
+from .counters import counters
+from .geometry import (
+    SDXL_MULTIPLE,
+    Shape,
+    centred,
+    fit_long_side,
+    pad,
+    padded_shape,
+    resize,
+    scaled_shape,
+    shrink,
+    within,
+)
 from .masks import NEAR_WHITE, Region, border, composite, erode, grow, opacity, pieces, touching
 from .types import Mask, Picture
 
@@ -45,6 +58,13 @@ def prepare_design(
     return pad(design, canvas, backdrop), pad(resize(alpha, shape), canvas, 0)
 
 
+def opaque(picture: Picture, transparency: Mask | None, size: int) -> Picture:
+    """At a long side of `size`, on a backdrop that shows the artwork, and without a design's padding."""
+    if (alpha := opacity(transparency, picture.shape)) is not None:
+        picture = composite(picture, alpha, _contrasting_backdrop(picture, alpha))
+    return fit_long_side(picture, size)
+
+
 def padding_colour(picture: Picture) -> NDArray:
     """The colour that continues an opaque design: its backdrop, or white if it has none."""
     backdrop = _flat_backdrop(picture[_without_edge_lines(picture)])
@@ -52,7 +72,7 @@ def padding_colour(picture: Picture) -> NDArray:
 
 
 def find_artwork(design: Picture) -> Mask:
-    """Everything in an opaque design but the flat backdrop that reaches its frame."""
+    """Everything in an opaque design but the flat backdrop around it and in its letters."""
     inside, backdrop = find_backdrop(design)
     artwork = np.zeros(design.shape[:2], np.float32)
     artwork[inside] = 1 if backdrop is None else _coverage(design[inside], backdrop)
@@ -122,7 +142,10 @@ def _without_padding(design: Picture) -> tuple[slice, ...]:
 def _coverage(design: Picture, backdrop: NDArray) -> Mask:
     """1 on the artwork and 0 outside it; an outline pixel counts as far as it has left the backdrop's colour."""
     difference = _difference(design, backdrop)
-    artwork = ~touching(difference < _SAME_COLOUR)
+    artwork, ink = ~touching(difference < _SAME_COLOUR), difference >= _SAME_COLOUR
+    if (artwork & ~ink).any():
+        tones = (cv2.dilate(difference, np.ones((5, 5), np.uint8)) * 4 + 0.4).astype(np.uint8)
+        artwork &= ink | ~counters(tones, artwork, ink)
     rim = artwork & ~erode(artwork, 1)
     rows, columns = np.nonzero(rim)
     padded = np.pad(difference, 2)

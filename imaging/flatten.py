@@ -12,6 +12,7 @@ from .filters import blur, length, median, steepness
 from .geometry import Shape, shrink, stretch
 from .masks import Region, erode, grow, near_white, pieces, touching, without_specks
 from .palette import find_palette, join_shades, nearest
+from .thin_lines import with_thin_lines
 from .types import Picture
 
 MAX_COLORS = 32
@@ -47,7 +48,9 @@ def flatten(picture: Picture, config: FlattenConfig = FlattenConfig()) -> Pictur
     labels = join_shades(labels, palette, 20 * scale)
     fills = [_thread_colour(lab[labels == index]) for index in range(len(palette))]
     labels = _absorb_specks(_straighten(labels, scale), 40 * scale**2)
-    return np.array([*fills, (1, 1, 1)], np.float32).take(_vote(labels, picture.shape, 1.6 * scale), axis=0)
+    used = [fills[index] for index in np.unique(labels) if index < len(fills)]
+    flat = np.array([*fills, (1, 1, 1)], np.float32).take(_vote(labels, picture.shape, 1.6 * scale), axis=0)
+    return with_thin_lines(flat, picture, used, config.colors, config.smoothing)
 
 
 def _without_texture(lab: NDArray, scale: float) -> NDArray:

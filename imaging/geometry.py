@@ -30,6 +30,11 @@ def stretch(field: NDArray, shape: Shape) -> NDArray:
     return cv2.resize(field, (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR)
 
 
+def halved(field: NDArray) -> NDArray:
+    """Values of any range at half the size, rounded up."""
+    return cv2.resize(field, [(side + 1) // 2 for side in field.shape[1::-1]], interpolation=cv2.INTER_AREA)
+
+
 def scaled_shape(shape: Shape, long_side: float) -> Shape:
     return tuple(max(1, round(side * long_side / max(shape[:2]))) for side in shape[:2])
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from einops import rearrange
 from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch import nn
@@ -122,5 +123,5 @@ def _trained() -> StitchNet:
 def read_maps(picture: Picture, long_side: float) -> dict[str, NDArray]:
     """Each head as channels × rows × columns, for the picture scaled to about `long_side`."""
     shape = tuple(STRIDE * max(side, 4) for side in scaled_shape(picture.shape, long_side / STRIDE))
-    pictures = torch.tensor(resize(picture, shape), dtype=torch.float32).permute(2, 0, 1)[None]
+    pictures = rearrange(torch.tensor(resize(picture, shape), dtype=torch.float32), "y x rgb -> 1 rgb y x")
     return {name: maps[0].numpy() for name, maps in _trained()(*measure(pictures)).items()}

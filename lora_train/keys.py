@@ -41,6 +41,8 @@ class Lora:
     """By kohya name: `lora_unet_input_blocks_5_1_…`, `lora_te1_…` or `lora_te2_…`."""
     extras: list[str] = field(default_factory=list)
     """Keys that belong to no layer, such as bundled embeddings."""
+    peft_doras: set[str] = field(default_factory=set)
+    """DoRA layers whose magnitudes are those of the updated weight. ComfyUI divides by the base weight's."""
 
 
 def normalize(tensors: Mapping[str, torch.Tensor], metadata: Mapping[str, str] | None = None) -> Lora:
@@ -57,6 +59,8 @@ def normalize(tensors: Mapping[str, torch.Tensor], metadata: Mapping[str, str] |
             raise SheenError(f"This file holds {key} twice, in two spellings or for two adapters. Save one adapter.")
         # peft lays a DoRA's magnitudes along another axis than kohya does.
         parts[part] = tensor.reshape(-1, *[1] * max(tensor.ndim - 1, 1)) if match["magnitude"] else tensor
+        if match["magnitude"]:
+            lora.peft_doras.add(_sdxl_layer(match["layer"]))
         if part == "lora_down.weight" and peft_config and f"{match['layer']}.alpha" not in tensors:
             parts |= _peft_alpha(peft_config, match["layer"], rank=len(tensor))
     _check_understood(lora)

@@ -71,6 +71,10 @@ class Selection:
 
     def baked(self) -> Tensors:
         """Kohya tensors that do at strength 1, in any loader, what this selection does."""
+        if self.lora.peft_doras & self.weights.keys():
+            raise SheenError(
+                "Other loaders would misread a copy of this DoRA, which peft saved. Use Sheen's Load LoRA."
+            )
         for name, parts in self.layers.items():
             check_layer(name, parts)
         tensors = flatten({name: scaled(name, parts, self.weights[name]) for name, parts in self.layers.items()})

@@ -35,6 +35,7 @@ METRICS = {
     metric.name: metric
     for metric in (
         Metric("hfrd", "HFRD", "reference", scorers.hfrd, 100, pretrained=False),
+        Metric("flat", "Unstitched", "reference", scorers.flat, decimals=0, pretrained=False),
         Metric("lpips", "LPIPS", "design", scorers.lpips, 100, aligned=True),
         Metric("histogram", "Histogram", "design", scorers.design_histogram, 100, aligned=True, pretrained=False),
         Metric("histogram_reference", "Histogram (ref.)", "reference", scorers.histogram, 100, pretrained=False),

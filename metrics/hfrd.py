@@ -8,9 +8,11 @@ import numpy as np
 from einops import rearrange
 from numpy.typing import NDArray
 
+from ..imaging.design import find_artwork
 from ..imaging.filters import grey
-from ..imaging.geometry import fit_square
-from ..imaging.masks import near_white
+from ..imaging.geometry import fit_square, shrink
+from ..imaging.masks import border, near_white
+from ..imaging.reference import prepare_reference
 from ..imaging.types import Picture
 from ..support.errors import SheenError
 from ..support.libraries import cv2
@@ -58,19 +60,37 @@ class HFRD:
 
 
 def hfrd(picture: Picture, reference: Picture, config: HFRDConfig = HFRDConfig()) -> HFRD:
-    return HFRD(measure_texture(picture, config, "image"), measure_texture(reference, config, "reference"))
+    return HFRD(
+        measure_texture(picture, config, "image"), measure_texture(embroidery_in(reference), config, "reference")
+    )
 
 
 def measure_texture(picture: Picture, config: HFRDConfig = HFRDConfig(), name: str = "picture") -> Texture:
     square = _square(picture)
-    counted = np.count_nonzero(_patches(near_white(square)), axis=(2, 3)) <= PATCH * PATCH / 2
-    if not counted.any():
-        raise SheenError(
-            f"HFRD has no patch to measure in the {name}: each of the 16 is more than half near-white. "
-            "Crop closer to the embroidery."
-        )
+    drawn = 1 - np.count_nonzero(_patches(near_white(square)), axis=(2, 3)) / PATCH**2
+    if not drawn.any():
+        raise SheenError(f"HFRD has no patch to measure in the {name}: it is blank.")
+    # Lettering and line work fill no patch by half, so their fullest ones count.
+    counted = drawn >= (0.5 if drawn.max() >= 0.5 else drawn.max() / 2)
     shares = (_high_share(patch, config.squared) for patch in _patches(grey(square))[counted])
     return Texture(100 * fmean(shares), counted)
+
+
+def embroidery_in(reference: Picture) -> Picture:
+    """On white, as the paper's references are: the weave of the cloth around it would count as stitches."""
+    if border(near_white(reference)).mean() > 0.85:
+        return reference
+    try:
+        return prepare_reference(reference)[0]
+    except SheenError:
+        return reference
+
+
+def is_flat(picture: Picture) -> bool:
+    """Whether most of its artwork has no texture at all, as in a logo that was never stitched."""
+    small = shrink(picture, SIDE)
+    spans = cv2.morphologyEx(grey(small), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))[find_artwork(small) > 0.5]
+    return not len(spans) or bool(np.mean(spans < 2.5 / 255) > 0.5)
 
 
 def show_patches(picture: Picture, texture: Texture) -> Picture:

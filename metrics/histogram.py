@@ -17,12 +17,8 @@ _BLOCK = 64  # pixels in one matrix product. BLAS shares larger ones among threa
 _CHUNK = 32  # blocks whose kernels fit in the processor's cache
 
 
-def histogram_loss(picture: Picture, other: Picture) -> float:
-    """× 100. 0 for the same colours in the same shares."""
-    return hellinger(uv_histogram(picture), uv_histogram(other))
-
-
 def hellinger(first: NDArray, second: NDArray) -> float:
+    """× 100. 0 for the same colours in the same shares."""
     return float(100 * np.sqrt(np.square(np.sqrt(first) - np.sqrt(second)).sum() / 2))
 
 

@@ -8,8 +8,8 @@ from ..support.errors import SheenError
 from .catalog import Metric
 from .evaluate import Scores
 
-AUTO = "hfrd:2 histogram iou"
-"""Style counts as much as content. Canny F1 is left out: stitches are edges, so it favours a result without any."""
+AUTO = "hfrd:2 histogram iou flat:8"
+"""Style counts as much as content, and a flat picture comes last. Canny F1 would favour one without stitches."""
 
 
 def check_rankable(weights: Mapping[Metric, float]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from . import distribution, embeddings, perceptual, structure
-from .hfrd import HFRD, measure_texture
+from .hfrd import HFRD, embroidery_in, is_flat, measure_texture
 from .histogram import hellinger, uv_histogram
 from .networks import INCEPTION, VGG, Networks
 
@@ -27,8 +27,12 @@ def hfrd(networks: Networks) -> Scorer:
         "FFT amplitude",
         lambda own, wanted: HFRD(own, wanted).score,
         lambda view: measure_texture(view.on_white),
-        lambda view: measure_texture(view.on_white, name="reference"),
+        lambda view: measure_texture(embroidery_in(view.on_white), name="reference"),
     )
+
+
+def flat(networks: Networks) -> Scorer:
+    return Scorer("share without texture", lambda own, wanted: float(own > wanted), lambda view: is_flat(view.on_white))
 
 
 def histogram(networks: Networks) -> Scorer:

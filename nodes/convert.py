@@ -17,11 +17,15 @@ B = TypeVar("B")
 
 
 def to_pictures(image: torch.Tensor) -> list[Picture]:
-    """An IMAGE batch as RGB pictures; an alpha channel is composited on white."""
-    batch = image.detach().float().cpu()
+    return list(to_rgb(image).cpu().numpy())
+
+
+def to_rgb(image: torch.Tensor) -> torch.Tensor:
+    """An IMAGE batch with three channels in fp32, on its own device. An alpha channel is composited on white."""
+    batch = image.detach().float()
     if batch.shape[-1] == 4:
-        batch = torch.lerp(torch.ones(()), batch[..., :3], batch[..., 3:])
-    return list(batch.expand(-1, -1, -1, 3).contiguous().numpy())
+        batch = torch.lerp(batch.new_ones(()), batch[..., :3], batch[..., 3:])
+    return batch.expand(-1, -1, -1, 3).contiguous()
 
 
 def to_masks(mask: torch.Tensor | None) -> list[Mask | None]:

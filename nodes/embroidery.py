@@ -9,9 +9,10 @@ from comfy_api.latest import io
 
 from ..imaging.color import ColorConfig, color_correct
 from ..imaging.control import canny, tile
+from ..imaging.types import Picture
 from ..lora_train.presets import DEFAULT_PRESET, NEGATIVE_PROMPT, PRESETS, TRIGGER
-from ..metrics.hfrd import HFRD, HFRDConfig, Texture, measure_texture, show_patches
-from .convert import paired, to_masks, to_pictures, to_report, to_tensor
+from ..metrics.hfrd import HFRD, HFRDConfig, Texture, embroidery_in, measure_texture, show_patches
+from .convert import paired, to_masks, to_pictures, to_report, to_rgb, to_tensor
 from .evaluate_io import CATEGORY as EVALUATE
 from .pictures import CATEGORY
 from .widgets import Widgets
@@ -97,9 +98,9 @@ class ColorCorrect(io.ComfyNode):
         cls, image: torch.Tensor, design: torch.Tensor, mask: torch.Tensor | None = None, **settings: Any
     ) -> io.NodeOutput:
         config = ColorConfig(**settings)
-        pairs = paired(to_pictures(image), to_pictures(design), "image", "design")
+        pairs = paired(list(to_rgb(image)), to_pictures(design), "image", "design")
         jobs = paired(pairs, to_masks(mask), "image", "mask")
-        return io.NodeOutput(to_tensor([color_correct(*pair, config, hidden) for pair, hidden in jobs]))
+        return io.NodeOutput(torch.stack([color_correct(*pair, config, hidden) for pair, hidden in jobs]))
 
 
 class ScoreHFRD(io.ComfyNode):
@@ -114,7 +115,7 @@ class ScoreHFRD(io.ComfyNode):
             is_output_node=True,
             inputs=[
                 io.Image.Input("image", tooltip="The result, or a batch of them."),
-                io.Image.Input("reference", tooltip="The embroidery whose style it should have, on white."),
+                io.Image.Input("reference", tooltip="The embroidery whose style it should have."),
                 Widgets(HFRDConfig)(
                     "squared", "Take energy as squared amplitude. The scores are then far below the paper's.", rare=True
                 ),
@@ -130,8 +131,8 @@ class ScoreHFRD(io.ComfyNode):
     @classmethod
     def execute(cls, image: torch.Tensor, reference: torch.Tensor, **settings: Any) -> io.NodeOutput:
         config = HFRDConfig(**settings)
-        results, result_patches = _measure(image, "image", config)
-        references, reference_patches = _measure(reference, "reference", config)
+        results, result_patches = _measure(to_pictures(image), "image", config)
+        references, reference_patches = _measure([*map(embroidery_in, to_pictures(reference))], "reference", config)
         pairs = [HFRD(*pair) for pair in paired(results, references, "image", "reference")]
         score = fmean(pair.score for pair in pairs)
         report = to_report({"hfrd": score, "squared": config.squared, "pairs": [pair.summary() for pair in pairs]})
@@ -139,8 +140,7 @@ class ScoreHFRD(io.ComfyNode):
         return io.NodeOutput(score, report, result_patches, reference_patches, ui=shown)
 
 
-def _measure(batch: torch.Tensor, name: str, config: HFRDConfig) -> tuple[list[Texture], torch.Tensor]:
-    pictures = to_pictures(batch)
+def _measure(pictures: list[Picture], name: str, config: HFRDConfig) -> tuple[list[Texture], torch.Tensor]:
     names = [f"{name} (number {n + 1} of the batch)" if len(pictures) > 1 else name for n in range(len(pictures))]
     textures = [measure_texture(picture, config, label) for picture, label in zip(pictures, names, strict=True)]
     return textures, to_tensor(list(map(show_patches, pictures, textures)))

@@ -10,6 +10,7 @@ from ..imaging.color import to_linear
 from ..imaging.masks import Region, distance_to, erode
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
+from ..support.libraries import require
 from .prompts import GLOSS_WORDS
 
 LEVEL_EDGES = (0.13, 0.46, 1.38, 3.3, 5.7, 7.15)
@@ -37,11 +38,23 @@ def measure_gloss(luminance: NDArray, mask: Mask) -> Gloss:
     values = luminance[_solid(mask)].astype(np.float64)
     if not np.isfinite(values).all():
         raise SheenError("The render holds values that are not finite numbers.")
-    mean, spread = values.mean(), values.std()
-    values -= mean
-    cubes = np.einsum("n,n,n->", values, values, values)
-    skewness = float(cubes / len(values) / spread**3) if spread > 1e-4 * abs(mean) else 0.0
-    return Gloss(1 + int(np.searchsorted(LEVEL_EDGES, skewness)), skewness)
+    if values.std() <= 1e-4 * abs(values.mean()):
+        return Gloss(1, 0.0)
+    plain = _skewness(values, np.ones_like(values))
+    # Shade skews luminance as a highlight does, so for the level it counts for half of the object at most.
+    in_shade = values <= require("skimage.filters", "scikit-image").threshold_otsu(
+        values.clip(max=np.quantile(values, 0.92))
+    )
+    shade = float(in_shade.mean())
+    balanced = _skewness(values, np.where(in_shade, (1 - shade) / shade, 1)) if 0.5 < shade < 1 else plain
+    return Gloss(1 + int(np.searchsorted(LEVEL_EDGES, min(plain, balanced))), plain)
+
+
+def _skewness(values: NDArray, weights: NDArray) -> float:
+    weights = weights / weights.sum()
+    offsets = values - weights @ values
+    squares = weights * offsets * offsets
+    return float(squares @ offsets / squares.sum() ** 1.5)
 
 
 def measure_render(render: Picture, mask: Mask, linear: bool = False) -> tuple[Gloss, float]:
@@ -56,9 +69,9 @@ def measure_render(render: Picture, mask: Mask, linear: bool = False) -> tuple[G
 
 
 def label_series(luminances: Sequence[NDArray], mask: Mask) -> list[Gloss]:
-    """For one view at rising roughness. A flat face can catch a wide lobe and miss a narrow one: no label may rise."""
+    """For one view at the seven roughness values, from 0. No label is above the sphere's, and none rises."""
     measured = [measure_gloss(luminance, mask) for luminance in luminances]
-    levels = np.minimum.accumulate([gloss.level for gloss in measured])
+    levels = np.minimum.accumulate([min(gloss.level, len(GLOSS_WORDS) - n) for n, gloss in enumerate(measured)])
     return [Gloss(int(level), gloss.skewness) for level, gloss in zip(levels, measured, strict=True)]
 
 

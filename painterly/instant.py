@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..imaging.filters import blur, grey, spread, steepness
-from ..imaging.geometry import fit_long_side, pad
+from ..imaging.filters import blur, grey, spread
+from ..imaging.geometry import fit_long_side, pad, shrink, stretch
 from ..imaging.masks import bounds, erode
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
-from .condition import SKETCH, ConditionConfig, make_condition
+from .drawing import read_drawing
 from .media.easel import mix
 from .media.exemplar import MAX_SIZE, MIN_SIZE, Exemplar
 from .media.library import Medium
@@ -26,12 +26,13 @@ from .studio.renderer import SAMPLES, Shot, start_renderer
 from .studio.shading import light_silhouette
 
 AUTO = "auto"
+_COARSE_SIDE = 384
 HELP = {
     "color": "A name or a hex code. auto keeps the colours of the exemplar or the clip art.",
     "light": "Where the lamp stands, from -90 (left) to 90 (right) degrees.",
     "size": "The side of the square painting, in pixels.",
     "seed": "Another seed places the strokes differently.",
-    "shadow": "Paint the shadow on the floor. Lettering reads better without it.",
+    "shadow": "Paint the shadow on the floor. Lettering and thin shapes never have one.",
     "turn": "Turns a mesh on the floor, in degrees.",
     "up": "The axis that points up in a mesh: y, or z as in most CAD and STL files.",
 }
@@ -92,12 +93,19 @@ def light_mesh(mesh: Path, config: PaintConfig) -> Subject:
 
 def light_drawing(picture: Picture, transparency: Mask | None, config: PaintConfig) -> Subject:
     """Clip art, a silhouette or a closed sketch, blown up to a rounded shape."""
-    found = make_condition(picture, transparency, ConditionConfig(size=max(SIZE, config.size // 8 * 8)), trace=False)
-    drawing, silhouette = _framed(found.picture, found.silhouette, config.size)
-    inner = erode(silhouette > 0.5, max(1, config.size // 128))
-    lines = 1 - grey(drawing) if found.kind == SKETCH else 2 * steepness(drawing) - 0.1
-    passes = light_silhouette(silhouette, lines.clip(0, 1) * inner, stage.light_at(config.light), [config.roughness])
-    return Subject(passes, None if found.kind == SKETCH else _own_colours(drawing, silhouette))
+    drawing, side = read_drawing(picture, transparency), config.size
+    if not (solid := drawing.silhouette >= 0.5).any():
+        raise SheenError("The picture shows no shape. Give clip art, a silhouette or a closed outline.")
+
+    def framed(values: NDArray) -> NDArray:  # with room for the shadow
+        return pad(fit_long_side(values[bounds(solid)], round(stage.OBJECT_SPAN * side)), (side, side), 0)
+
+    silhouette = framed(drawing.silhouette)
+    lines = framed(drawing.lines) * erode(silhouette > 0.5, max(1, side // 128))
+    passes = light_silhouette(silhouette, lines, stage.light_at(config.light), [config.roughness])
+    if drawing.colours is None:
+        return Subject(passes)
+    return Subject(passes, _continued(framed(drawing.colours * drawing.silhouette[..., None]), silhouette))
 
 
 def paint(subject: Subject, exemplar: Exemplar, config: PaintConfig) -> Picture:
@@ -126,19 +134,10 @@ def _marked(colours: NDArray, subject: Subject) -> NDArray:
     return colours + marks * np.where(marks > 0, 1 - colours, colours)
 
 
-def _framed(drawing: Picture, silhouette: Mask, side: int) -> tuple[Picture, Mask]:
-    """The object in the middle of a square, with room for its shadow."""
-    if not (solid := silhouette >= 0.5).any():
-        raise SheenError("The picture shows no shape. Give clip art, a silhouette or a closed outline.")
-    box, span = bounds(solid), round(stage.OBJECT_SPAN * side)
-    picture, shape = fit_long_side(drawing[box], span), fit_long_side(silhouette[box], span)
-    return pad(picture, (side, side)), pad(shape, (side, side), 0)
-
-
-def _own_colours(drawing: Picture, silhouette: Mask) -> Picture | None:
-    """Continued past the outline, where strokes stray, into a grey for the shadow. A plain silhouette has none."""
-    solid = erode(silhouette > 0.9, 1)
-    if not solid.any() or np.percentile(np.abs(drawing[solid] - np.median(drawing[solid])).max(axis=-1), 99) < 0.1:
-        return None
-    beyond = mix(0.5, spread(drawing, solid, 0), (5 * blur(silhouette, len(silhouette) / 120)).clip(0, 1)[..., None])
-    return np.where(solid[..., None], drawing, beyond)
+def _continued(premultiplied: Picture, silhouette: Mask) -> Picture:
+    """Colours that run on past the outline, where strokes stray, into a grey for the shadow."""
+    own = (premultiplied / np.maximum(silhouette, 1e-3)[..., None]).clip(0, 1)
+    cover = shrink(silhouette, _COARSE_SIDE)
+    coarse = (shrink(premultiplied, _COARSE_SIDE) / np.maximum(cover, 1e-3)[..., None]).clip(0, 1)
+    beyond = mix(0.5, spread(coarse, cover > 0.1, 0), (8 * blur(cover, len(cover) / 120)).clip(0, 1)[..., None])
+    return np.where(silhouette[..., None] > 0.3, own, stretch(beyond, silhouette.shape))

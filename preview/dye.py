@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..imaging.color import rgb_to_lab
-from ..imaging.difference import ciede2000
+from ..imaging.color import ciede2000, rgb_to_lab
 from ..imaging.filters import grey, length
 from ..imaging.types import Picture
 from ..support.libraries import cv2

@@ -49,7 +49,7 @@ def mock_up(
     patch, alpha = cut_out(embroidery, foreground), opacity(transparency, garment.shape)
     photo = garment.copy() if alpha is None else composite(garment, alpha)
     aspect = patch.shape[0] / patch.shape[1]
-    body = find_body(garment, alpha, PRODUCTS[config.placement])
+    body = find_body(garment, alpha, PRODUCTS[config.placement]) if area is None else None
     surface = place(body, config, _checked(area, photo), aspect)
     window = _window(surface, config.width_mm * float(np.hypot(1, aspect)), photo)
     cloth = photo[window].copy()
@@ -66,7 +66,7 @@ def mock_up(
         "width_mm": round(config.width_mm, 1),
         "height_mm": round(config.width_mm * aspect, 1),
         "pixels_per_mm": round(surface.pixels_per_mm, 3),
-        "scale_from": "area" if area is not None else "garment" if body.found else "whole photo",
+        "scale_from": "area" if area is not None else "garment",
         "share_on_garment": round(shown, 2),
     }
     return Mockup(photo, mask, scene.close_up(patch), report)

@@ -94,11 +94,16 @@ class Surface:
         return (_arc(x) + 1j * y) / self.bend
 
 
-def place(body: Body, config: MockupConfig, area: Mask | None, aspect: float) -> Surface:
+def place(body: Body | None, config: MockupConfig, area: Mask | None, aspect: float) -> Surface:
     """The product's usual place or, with `area`, the middle of it at the scale that fills it."""
     product = PRODUCTS[config.placement]
     width_mm = config.garment_width_mm or product.width_mm
     if area is None:
+        if body is None:
+            raise SheenError(
+                "The photo does not show one whole garment on a plain backdrop: it may be worn, cropped or among other "
+                "things. Paint where the embroidery goes, and give that as area."
+            )
         scale = body.width / width_mm
         centre = complex(body.middle + product.right * body.width, body.top + product.down * body.height)
         nearest = complex(body.middle, body.top + 0.7 * body.height)

@@ -8,6 +8,7 @@ import comfy.lora
 import comfy.model_base
 import comfy.utils
 import torch
+from comfy.weight_adapter import LoRAAdapter
 
 from ...lora_train.files import MAX_LORA_BYTES, Metadata, Tensors, read_lora
 from ...lora_train.keys import UNET, flatten, kohya_name
@@ -77,9 +78,22 @@ def _patches(selection: Selection, model: Any, clip: Any) -> tuple[Patches, Patc
         for key, patch in comfy.lora.load_lora(flatten({name: parts}), {name: keys[name]}).items():
             if key not in weights:
                 raise SheenError(f"This LoRA was made for another model: it changes {key}, which this one lacks.")
+            if name in selection.lora.peft_doras and isinstance(patch, LoRAAdapter):
+                patch = _PeftDoRA(patch.loaded_keys, patch.weights)
             if strength := selection.weights[name]:
                 (unet if name.startswith(UNET) else text)[key] = (strength, patch)
     return unet, text
+
+
+class _PeftDoRA(LoRAAdapter):
+    """Divides by the norm of the updated weight, where the host divides by that of the base weight."""
+
+    def calculate_weight(self, weight: torch.Tensor, key: str, strength: float, *more: Any, **named: Any) -> Any:
+        *factors, magnitude, reshape = self.weights
+        plain = LoRAAdapter(self.loaded_keys, (*factors, None, reshape))
+        updated = plain.calculate_weight(weight.to(torch.float32, copy=True), key, 1.0, *more, **named).flatten(1)
+        updated *= magnitude.to(updated).reshape(-1, 1) / updated.norm(dim=1, keepdim=True)
+        return weight.lerp_(updated.view_as(weight).to(weight.dtype), strength)
 
 
 def _name_of(key: str) -> str | None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import torch
+from einops import rearrange
 from torch import Tensor
 
 from ...imaging.types import Picture
@@ -49,7 +50,7 @@ class DiffusersBackend:
 
     @torch.no_grad()
     def encode(self, picture: Picture) -> Posterior:
-        pixels = torch.from_numpy(picture).to(self._device).movedim(-1, 0)[None].contiguous() * 2 - 1
+        pixels = rearrange(torch.from_numpy(picture).to(self._device), "y x rgb -> 1 rgb y x").contiguous() * 2 - 1
         found = self._run_vae(lambda: self._vae.encode(pixels).latent_dist, pixels[0, 0].numel())
         return Posterior(*(moment * self._vae.config.scaling_factor for moment in (found.mean, found.std)))
 
@@ -57,7 +58,7 @@ class DiffusersBackend:
     def decode(self, latent: Tensor) -> Picture:
         latent = latent / self._vae.config.scaling_factor
         pixels = self._run_vae(lambda: self._vae.decode(latent).sample, latent[0, 0].numel() * LATENT_SCALE**2)
-        return (pixels[0].movedim(0, -1) / 2 + 0.5).clamp(0, 1).cpu().numpy()
+        return (rearrange(pixels, "1 rgb y x -> y x rgb") / 2 + 0.5).clamp(0, 1).cpu().numpy()
 
     def _run_vae(self, work: Callable[[], T], pixels: int) -> T:
         self._bring(self._vae, VAE_BYTES_PER_PIXEL * pixels)

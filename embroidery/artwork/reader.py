@@ -13,7 +13,7 @@ from ...imaging.color_names import colour_words, read_colours
 from ...imaging.design import DesignConfig, prepare_design
 from ...imaging.filters import from_bytes
 from ...imaging.geometry import Shape, pad, resize
-from ...imaging.masks import NEAR_WHITE, bounds, touching
+from ...imaging.masks import NEAR_WHITE, Region, bounds, touching
 from ...imaging.types import Mask, Picture
 from ...support.errors import SheenError
 from ...support.parallel import each
@@ -178,6 +178,16 @@ def read_artwork(
         page.backdrop,
         chart,
     )
+
+
+def read_shapes(
+    picture: Picture, transparency: Mask | None = None, config: PaletteConfig = PaletteConfig()
+) -> tuple[Picture, Region, Picture]:
+    """Before any thread is chosen: the artwork in its flat colours, where it is, and how it came, at any size."""
+    page = read_page(picture, transparency, None, config.background)
+    regions = find_regions(page.colours, page.backdrop)
+    flat = from_bytes(regions.colours[:, :3]).take(regions.labels, axis=0)
+    return flat, _sewn(regions, page, config, False)[0] != BARE, from_bytes(page.colours[..., :3])
 
 
 def _sewn(regions: Regions, page: Page, config: PaletteConfig, is_cut_out: bool) -> tuple[NDArray, list[str]]:

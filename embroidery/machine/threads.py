@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...imaging.color import rgb_to_lab, tint
-from ...imaging.difference import ciede2000
+from ...imaging.color import ciede2000, rgb_to_lab, tint
 from ...support.libraries import require
 
 RUNNERS_UP = 3

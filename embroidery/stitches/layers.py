@@ -114,7 +114,8 @@ class _Edges:
         is_broad = self._contrasting and _pen(piece.area) > 2.4 * _width(style)
         whole = not piece.strokes if is_line_work else is_broad and style.outline != "none"
         body = piece.area if whole else shapely.MultiPolygon(piece.fills)
-        if piece.strokes and not whole and self._broad.intersects(piece.area):
+        is_rim = piece.strokes and body.area < piece.area.area / 2  # and not a fill's thin tip
+        if is_rim and self._broad.intersects(piece.area):
             body = body.union(piece.area.intersection(self._broad))
         if not whole and (body.is_empty or style.outline == "none"):
             return []

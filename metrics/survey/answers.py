@@ -1,6 +1,7 @@
 """Reading customers' rankings from a spreadsheet."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,9 +11,10 @@ from ...support.errors import SheenError
 from ...support.ordering import natural_order
 from ...support.tables import read_table
 from .columns import Columns, find_columns
+from .rankings import MAX_STYLES
 from .words import is_total, name_key, saw_preview, tidy
 
-MAX_STYLES, MAX_DESIGNS = 50, 200
+MAX_DESIGNS = 200
 ONE_DESIGN = "all"
 
 
@@ -89,22 +91,25 @@ class _Reader:
         self.places: dict[tuple[str, str, bool | None], dict[int, str]] = {}
         self.first_rows: dict[tuple[str, str, bool | None], int] = {}
         self.unanswered: list[int] = []
-        for column in columns.styles:
-            self.styles.add(columns.header[column])
+        self.times: Counter[tuple[object, ...]] = Counter()
+        self.namesakes: list[int] = []
+        for style in columns.rankings.styles:
+            self.styles.add(style)
 
     def add(self, number: int, row: Sequence[str]) -> None:
-        if is_total(row) or not (choices := self.columns.choices(row)):
+        if is_total(row) or not (choices := self.columns.rankings.choices(row)):
             if (style := self.columns.cell(row, "style")) and not is_total(row):
                 self.styles.add(style)
             else:
                 self.unanswered.append(number)
             return
         key = self._key(number, row)
-        if self.first_rows.setdefault(key, number) != number and not self.columns.one_style_a_row:
-            raise SheenError(
-                f"{key[0]} already answered this in row {self.first_rows[key]}. "
-                "Remove one, or tell them apart in a column headed design or preview."
-            )
+        asked = *key, name_key(self.columns.cell(row, "style"))
+        self.times[asked] += 1
+        if self.times[asked] > 1:
+            key = f"{key[0]} ({self.times[asked]})", *key[1:]
+            self.namesakes.append(number)
+        self.first_rows.setdefault(key, number)
         for place, style in choices:
             _enter(self.places.setdefault(key, {}), place, self.styles.add(style))
 
@@ -128,9 +133,16 @@ class _Reader:
         return Survey(answers, self.styles.in_order(), self.designs.in_order(), self._notes())
 
     def _notes(self) -> list[str]:
-        rows = ", ".join(map(str, self.unanswered[:10])) + "…" * (len(self.unanswered) > 10)
-        left_out = {"Rows not counted": rows, "Columns not used": ", ".join(self.columns.unused)[:300]}
-        return [f"{kind}: {names}." for kind, names in left_out.items() if names]
+        notes = {
+            "Rows not counted": _some(self.unanswered),
+            "Rows counted as another customer of the same name": _some(self.namesakes),
+            "Columns not used": ", ".join(self.columns.header[n] for n in self.columns.unused)[:300],
+        }
+        return [f"{kind}: {names}." for kind, names in notes.items() if names]
+
+
+def _some(rows: list[int]) -> str:
+    return ", ".join(map(str, rows[:10])) + "…" * (len(rows) > 10)
 
 
 def _enter(places: dict[int, str], place: int, style: str) -> None:

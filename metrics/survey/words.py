@@ -1,32 +1,31 @@
-"""What the headings and cells of a survey mean, as people and spreadsheets of several locales spell them."""
+"""What single cells of a survey mean."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ...support.tables import without_zero_decimals
+
 _ROLES = {
-    "customer": "customer|client|user|participant|respondent|rater|person|name|email|e mail|email address|id|kunde|"
-    "teilnehmer|cliente|nom|nombre",
-    "design": "design|logo|question|artwork|motif|motiv|frage|dessin|diseno|disegno",
-    "preview": "preview|previewed|with preview|saw preview|condition|phase|round|stage|vorschau|apercu|vista previa",
-    "style": "style|reference|embroidery|embroidery style|method|model|option|item|stil|estilo|stile",
-    "rank": "rank|ranking|place|position|order|rang|platz|classement|puesto",
+    "customer": "customer|client|user|participant|respondent|rater|person|name|email|e mail|email address|id",
+    "design": "design|logo|question|artwork|motif",
+    "preview": "preview|previewed|with preview|saw preview|condition|phase|round|stage",
+    "style": "style|reference|embroidery|embroidery style|method|model|option|item",
+    "amount": "quantity|qty|amount|count|age",
 }
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_PLACE_WORDS = "choice|rank|place|pick|top|preference|favourite|favorite|wahl|platz|rang|choix|opcion|scelta"
+_PLACE_WORDS = r"\b(choice|rank|ranking|place|pick|top|preference|favou?rite)"
 _ASKING = r"^((what|which|who|is|s|was|are|please|enter|your|the) )+"  # as in What is your first choice?
-_NUMBER = r"(\d{1,4}) ?(st|nd|rd|th|er|re|e|o|a)?"
-_SHOWN = "yes|y|1|true|with|w|after|shown|preview|ja|oui|si|sim|mit|avec|con|wahr|vrai|verdadero|vero|verdadeiro|waar|"
-_SHOWN += "sant|sand|sann|tosi|prawda|pravda|igaz|dogru|истина|да|是|はい"
-_HIDDEN = "no|n|0|false|without|w o|wo|before|none|nein|non|nao|nee|ohne|sans|sin|falsch|faux|falso|onwaar|falskt|"
-_HIDDEN += "falsk|usann|epatosi|fałsz|nepravda|hamis|yanlıs|ложь|нет|否|いいえ"
+# Spreadsheets translate TRUE and FALSE when they save.
+_SHOWN = "yes|y|1|true|with|w|after|shown|preview|wahr|vrai|verdadero|vero|verdadeiro|waar"
+_HIDDEN = "no|n|0|false|without|w o|wo|before|none|falsch|faux|falso|onwaar"
 
 
 def tidy(cell: str) -> str:
     """A name without the spaces, invisible marks and decimal zeros that a spreadsheet may add."""
     text = " ".join(re.sub("[\u200b\u200e\u200f\ufeff]", "", unicodedata.normalize("NFC", cell)).split())
-    return re.sub(r"^(\d+)([.,]0+)?([Ee]\+0+)?$", r"\1", text)
+    return without_zero_decimals(text)
 
 
 @lru_cache(4096)
@@ -36,13 +35,13 @@ def name_key(name: str) -> str:
 
 
 def is_total(row: Sequence[str]) -> bool:
-    return _words(row[0]) in ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "average", "mean")
+    return _words(row[0]) in ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 @lru_cache(4096)
 def _words(cell: str) -> str:
-    letters = (letter for letter in unicodedata.normalize("NFKD", cell) if not unicodedata.combining(letter))
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", "".join(letters)).casefold()))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", cell))
+    return re.sub(_ASKING, "", " ".join(re.findall(r"[^\W_]+", spaced.casefold())))
 
 
 def grid_item(heading: str) -> str:
@@ -53,9 +52,9 @@ def grid_item(heading: str) -> str:
 
 def role_of(heading: str) -> tuple[str, int] | None:
     """The column's role, and how well the heading names it (0 is best)."""
-    words = re.sub(_ASKING, "", _words(heading))
+    words = _words(heading)
     for role, spelled in _ROLES.items():
-        names = [name.replace(" ", "") for name in spelled.split("|")]
+        names = spelled.replace(" ", "").split("|")
         for candidate in (words, re.sub(r" ?(id|name|no|nr|number|shown)$", "", words)):
             if (joined := candidate.replace(" ", "")) in names:
                 return role, names.index(joined)
@@ -64,12 +63,24 @@ def role_of(heading: str) -> tuple[str, int] | None:
 
 @lru_cache(4096)
 def place_of(text: str) -> int | None:
-    """The place that `2`, `2nd`, `Second choice` or `Rank 2` names."""
-    if re.search(r"\d[.,]\d|^[-−]", text):
-        return None
-    words = re.sub(_PLACE_WORDS, "", re.sub(_ASKING, "", _words(text))).strip()
-    number = re.fullmatch(_NUMBER, words)
-    return _ORDINALS.index(words) + 1 if words in _ORDINALS else (int(number[1]) or None) if number else None
+    """The one number in `2`, `2nd`, `②`, `Second choice` or `2. Wahl`."""
+    words = _words(text)
+    numbers = [int(digits[:9]) for digits in re.findall(r"\d+", words)]
+    numbers += [_ORDINALS.index(word) + 1 for word in words.split() if word in _ORDINALS]
+    return (numbers[0] or None) if len(numbers) == 1 and not text.startswith(("-", "−")) else None
+
+
+def speaks_of_rank(heading: str) -> bool:
+    """As `Please rank these`, `2nd` and `Second` do, and `Style 2` and `First name` do not."""
+    words = _words(heading)
+    return bool(re.search(_PLACE_WORDS, words) or re.fullmatch(r"\d+(st|nd|rd|th)", words) or words in _ORDINALS)
+
+
+def listed(cell: str) -> list[str]:
+    """The names in a cell such as `Satin > Chain`."""
+    marks = r"[-=–—]*>+|[;|→⇒➔➜＞]"
+    names = re.split(marks if re.search(marks, cell) else ",", cell)
+    return [name for name in map(str.strip, names) if not is_blank(name)]
 
 
 def saw_preview(cell: str) -> bool | None:
@@ -81,5 +92,5 @@ def is_blank(cell: str) -> bool:
     return cell.casefold() in ("", "-", "–", "—", "n/a", "#n/a", "na", "null")
 
 
-def is_anonymous(cell: str) -> bool:
-    return is_blank(cell) or cell.casefold() in ("anonymous", "anonym", "anonyme", "anónimo", "anonimo", "匿名")
+def is_unranked(cell: str) -> bool:
+    return is_blank(cell) or cell == "0"

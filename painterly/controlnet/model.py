@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from einops import rearrange
 from torch import Tensor
 
 from ...imaging.types import Picture
@@ -78,13 +79,15 @@ class FrozenSDXL:
                 output_type="latent",
             ).images
         pixels = self._vae.decode(latent.float() / self._vae.config.scaling_factor).sample
-        return (pixels[0].movedim(0, -1) / 2 + 0.5).nan_to_num().clamp(0, 1).contiguous().cpu().numpy()
+        return (
+            (rearrange(pixels[0], "rgb y x -> y x rgb") / 2 + 0.5).nan_to_num().clamp(0, 1).contiguous().cpu().numpy()
+        )
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self._device.type, self.unet.dtype, enabled=self.unet.dtype != torch.float32)
 
     def _stack(self, pictures: Sequence[Picture]) -> Tensor:
-        return torch.from_numpy(np.stack(pictures)).to(self._device).movedim(-1, 1).contiguous()
+        return rearrange(torch.from_numpy(np.stack(pictures)).to(self._device), "n y x rgb -> n rgb y x").contiguous()
 
     @torch.no_grad()
     def _draw(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor, Tensor]:

@@ -23,7 +23,7 @@ from ..studio.renderer import Renderer, Shot, start_renderer
 from ..studio.stage import ROUGHNESS
 from .pictures import edge_file, tinted_files
 from .plan import DatasetConfig, Job, count_pictures, file_label, find_models, plan_jobs
-from .resume import RECIPE, unfinished
+from .resume import RECIPE, count_others, unfinished
 
 _BLOCK = 4096  # a file takes whole blocks of the disk
 
@@ -36,12 +36,16 @@ class Estimate:
     shards_to_make: int
     megabytes: float = 0
     seconds: float = 0
+    earlier_pictures: int = 0
+    """Of the pictures counted, those in the folder that this run would not make."""
 
     def __str__(self) -> str:
         time_needed = f"{self.seconds / 3600:.1f} h" if self.seconds > 5400 else f"{self.seconds / 60:.1f} min"
         disk = f"{self.megabytes / 1000:.1f} GB" if self.megabytes > 2000 else f"{self.megabytes:.0f} MB"
+        earlier = f", of which {self.earlier_pictures:,} are from other runs into this folder"
         return (
-            f"{self.train_pictures:,} training and {self.test_pictures:,} evaluation pictures. "
+            f"{self.train_pictures:,} training and {self.test_pictures:,} evaluation pictures"
+            f"{earlier if self.earlier_pictures else ''}. "
             f"Shards to make: {self.shards_to_make:,} of {self.shards:,}, about {disk} and {time_needed}."
         )
 
@@ -66,8 +70,9 @@ def make_dataset(
     with start_renderer() as renderer:
         factory, pending = _Factory(renderer, config, progress), [job for job, _ in todo]
         factory.check(pending)
-        counts = count_pictures(jobs)
-        estimate = Estimate(counts[TRAIN], counts[TEST], len(jobs), len(todo), *factory.cost(pending))
+        planned, earlier = count_pictures(jobs), count_others(jobs, output)
+        train, test = (planned[split] + earlier[split] for split in (TRAIN, TEST))
+        estimate = Estimate(train, test, len(jobs), len(todo), *factory.cost(pending), sum(earlier.values()))
         announce(estimate)
         if todo and not plan_only:
             check_writable(output, round(estimate.megabytes * 1e6))

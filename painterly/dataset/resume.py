@@ -8,7 +8,7 @@ from pathlib import Path
 from ...support.digest import digest
 from ...support.errors import SheenError
 from ...support.libraries import require
-from ..folder import TEST, TRAIN, is_finished
+from ..folder import METADATA, TEST, TRAIN, find_splits, is_finished
 from .plan import Job
 
 RECIPE = ".recipe"
@@ -31,6 +31,15 @@ def unfinished(jobs: Sequence[Job], output: Path, seed: int) -> list[tuple[Job, 
                 "Use the same ones to resume, or choose another output folder."
             )
     return todo
+
+
+def count_others(jobs: Sequence[Job], output: Path) -> dict[str, int]:
+    """The pictures that `output` holds besides those of `jobs`, such as those of a mesh that was since removed."""
+    planned, splits = {output / job.folder for job in jobs}, find_splits(output) if output.is_dir() else ([], [])
+    return {
+        split: sum((shard / METADATA).read_bytes().count(b"\n") for shard in shards if shard not in planned)
+        for split, shards in zip((TRAIN, TEST), splits, strict=True)
+    }
 
 
 def _content(path: Path) -> str:

@@ -1,5 +1,7 @@
 """Colour for a grey painting."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -25,7 +27,7 @@ def colorize(tone: NDArray, colour: ArrayLike) -> NDArray:
     """
     colour = np.asarray(colour, np.float32)
     channels = np.split(colour, 3, axis=-1)
-    middle = (np.max(channels, axis=0) + np.min(channels, axis=0)) / 2
+    middle = (reduce(np.maximum, channels) + reduce(np.minimum, channels)) / 2
     hue = (colour - middle) / np.maximum(np.minimum(middle, 1 - middle), 0.04)
     middle, tone = middle.clip(0.14, 0.86), tone[..., None]
     lightness = tone * middle / (tone * middle + (1 - tone) * (1 - middle))

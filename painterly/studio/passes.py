@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...imaging.color import from_linear
 from ...imaging.filters import blur
+from ...imaging.geometry import halved, shrink, stretch
 from ...imaging.types import Mask, Picture
 from .stage import UP
 
@@ -29,6 +30,12 @@ class Passes:
     """The share of the lamp that is hidden from the floor."""
     contours: Mask
     """Lines inside the outline."""
+
+    def halved(self, roughness: float) -> "Passes":
+        """At half the size, and at one roughness."""
+        planes = self.mask, self.normals, self.direct, self.bounce, self.specular[roughness], self.shadow, self.contours
+        mask, normals, direct, bounce, specular, shadow, contours = map(halved, planes)
+        return Passes(mask, normals, direct, bounce, {roughness: specular}, shadow, contours)
 
     def luminance(self, roughness: float) -> NDArray:
         return self.direct + self.bounce + self.specular[roughness]
@@ -61,5 +68,5 @@ class Passes:
         """The cast shadow as a painter shows it: darkest by the object, and gone before the frame."""
         side = len(self.mask)
         fade = (np.minimum(np.arange(side), np.arange(side)[::-1]) / (0.1 * side) - 0.15).clip(0, 1)
-        near = (2.5 * blur(self.mask, side / 25)).clip(0, 1)
+        near = stretch(2.5 * blur(coarse := shrink(self.mask, 128), len(coarse) / 25), self.mask.shape).clip(0, 1)
         return (self.shadow * (0.35 + 0.35 * near) * np.outer(fade, fade)).astype(np.float32)

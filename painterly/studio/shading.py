@@ -6,13 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...imaging.filters import blur, length
+from ...imaging.masks import pieces
 from ...imaging.types import Mask
+from ...support.libraries import cv2
 from ..inflate import inflate
 from ..light import shadow_on_ground
 from .passes import Passes
 from .stage import ALBEDO, FLOOR_ALBEDO, LAMP, LAMP_SOLID_ANGLE, SPHERE_CENTRE, SPHERE_RADIUS, UP, lamp_axes
 
 _VIEW = np.array([0, 0, 1])
+_TABLE = 200
 _LIT_FLOOR = 0.95  # the share of the floor, as the object sees it, that is outside its shadow
 
 
@@ -30,7 +33,10 @@ def light_sphere(side: int, light: NDArray, roughness: Iterable[float]) -> Passe
 
 def light_silhouette(silhouette: Mask, contours: Mask, light: NDArray, roughness: Iterable[float]) -> Passes:
     relief = inflate(silhouette)
-    shadow = shadow_on_ground(relief, light) if relief.height.max() > 2 else np.zeros_like(silhouette)
+    areas = pieces(relief.inside)[1]
+    # Behind lettering and thin shapes a shadow would read as more strokes.
+    is_one_body = areas.max() > 0.7 * areas.sum() and relief.height.max() > max(2, len(silhouette) / 16)
+    shadow = shadow_on_ground(relief, light) if is_one_body else np.zeros_like(silhouette)
     return _lit(silhouette, relief.normals, blur(shadow, len(silhouette) / 90), contours, light, roughness)
 
 
@@ -65,6 +71,8 @@ def _specular(normals: NDArray, light: NDArray, roughness: float) -> NDArray:
     """The GGX lobe of the principled BSDF, summed over the lamp."""
     if roughness == 0:
         return _mirrored(normals, light)
+    if len(normals) > 2 * _TABLE**2:
+        return _looked_up(normals, light, roughness)
     squared_width = roughness**4
     total = np.zeros(len(normals), np.float32)
     for point, share in zip(*_lamp_points(light, min(1.6 * roughness**2, 0.12)), strict=True):
@@ -73,6 +81,15 @@ def _specular(normals: NDArray, light: NDArray, roughness: float) -> NDArray:
         total += facets * _unmasked(normals @ point, squared_width) * np.float32(share * _fresnel(halfway[2]))
     facing = normals[:, 2].clip(1e-3)
     return total * _unmasked(facing, squared_width) / (4 * facing * ALBEDO)
+
+
+def _looked_up(normals: NDArray, light: NDArray, roughness: float) -> NDArray:
+    """The lobe depends on the normal alone, so a large picture reads it from a small sphere's."""
+    x, y = np.meshgrid(*[np.linspace(-1, 1, _TABLE, dtype=np.float32)] * 2)
+    known = np.dstack([x, y, np.sqrt((1 - x * x - y * y).clip(1e-3))]).reshape(-1, 3)
+    table = _specular(known / length(known)[:, None], light, roughness).reshape(_TABLE, _TABLE).astype(np.float32)
+    places = np.resize((normals[:, :2] + 1) * np.float32((_TABLE - 1) / 2), (-(-len(normals) // 1024), 1024, 2))
+    return cv2.remap(table, places[..., 0], places[..., 1], cv2.INTER_LINEAR).ravel()[: len(normals)]
 
 
 def _mirrored(normals: NDArray, light: NDArray) -> NDArray:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sheen.embroidery.machine.charts import load_chart
 from sheen.embroidery.machine.threads import Thread, match_threads
-from sheen.imaging.difference import ciede2000
+from sheen.imaging.color import ciede2000
 from sheen.support.errors import SheenError
 from skimage.color import deltaE_ciede2000, rgb2lab
 
@@ -117,6 +117,7 @@ def test_a_bad_chart_says_what_is_wrong(tmp_path, text, message):
     "text",
     [
         "No.,Code,Name,Hex\n1,1800,Black,#000000\n2,1747,Red,#c8102e\n",
+        "code,name,hex\n1800.0,Black,#000000\n1747.0,Red,#c8102e\n",
         "Color #,Color Name,Hex\n1800,Black,#000000\n1747,Red,#c8102e\n",
         "#,Polyneon,Name,Price,Hex\n1,1800,Black,4.50,#000000\n2,1747,Red,4.75,#c8102e\n",
         "Stock code,name,hex,Qty in stock\n1800,Black,#000000,2\n1747,Red,#c8102e,0.5\n9,Gone,#fff,0\n",

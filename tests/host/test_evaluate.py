@@ -11,12 +11,15 @@ import torch
 from harness.server import PromptError, node
 from PIL import Image
 from sheen.imaging.files import write_picture
-from sheen.imaging.filters import from_bytes, to_bytes
+from sheen.imaging.filters import blur, from_bytes, to_bytes
+from sheen.imaging.geometry import resize
 from sheen.imaging.samples import sample_design, sample_reference
 from sheen.metrics.catalog import METRICS
 from sheen.metrics.hfrd import hfrd
-from sheen.metrics.histogram import histogram_loss
+from sheen.metrics.histogram import hellinger, uv_histogram
 from sheen.nodes.evaluate_io import tensor_batch
+from sheen.preview.render import PreviewConfig, sew_preview
+from sheen.preview.surface import Material
 from sheen.support.errors import SheenError
 
 PHOTO, DESIGN = (from_bytes(to_bytes(draw(64))) for draw in (sample_reference, sample_design))
@@ -48,7 +51,7 @@ def test_evaluate_gives_scores_and_files_and_again_after_they_are_deleted(server
     result = server.run(prompt)
     good, blank = report(result)["pictures"]
     assert good["scores"]["hfrd"] == pytest.approx(hfrd(DESIGN, PHOTO).score)
-    assert good["scores"]["histogram"] == pytest.approx(histogram_loss(DESIGN, PHOTO))
+    assert good["scores"]["histogram"] == pytest.approx(hellinger(uv_histogram(DESIGN), uv_histogram(PHOTO)))
     assert blank["scores"]["hfrd"] is None
     assert "no patch" in blank["reasons"]["hfrd"]
     assert report(result)["metrics"]["hfrd"].items() >= {"mean": good["scores"]["hfrd"], "scale": 100}.items()
@@ -75,6 +78,15 @@ def test_pick_best_passes_on_the_best_unchanged(server):
     result = server.run(graph(server, "SheenPickBest", pictures, keep=2) | shown)
     assert np.array_equal(result.value("best").numpy(), [PHOTO, DESIGN])
     assert result.text("index") == "2"
+
+
+def test_pick_best_never_takes_the_flat_logo_for_the_stitched_one(server):
+    stitched = resize(sew_preview(Material(), DESIGN, config=PreviewConfig(size=512)).picture, DESIGN.shape)
+    soft = np.where(DESIGN < 1, blur(stitched, 0.5), 1)
+    pictures = {"image": [DESIGN, stitched], "reference": [soft], "design": [DESIGN]}
+    for metrics, best in (("hfrd, histogram, iou", "0"), ("auto", "1")):
+        prompt = graph(server, "SheenPickBest", pictures, metrics=metrics)
+        assert server.run(prompt | {"index": node("PreviewAny", source=["node", 1])}).text("index") == best
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,22 @@ def test_every_kind_with_text_encoder_layers_equals_the_stock_loader(model, clip
     assert not model.patches and not clip.patcher.patches
 
 
+@pytest.mark.parametrize("layer", ["middle_block.1.proj_in", "input_blocks.1.0.in_layers.2"])
+def test_a_dora_saved_by_peft_gives_pefts_weight(model, layer):
+    peft = pytest.importorskip("peft")
+    base = model.model.state_dict()[f"diffusion_model.{layer}.weight"]
+    module = torch.nn.Linear(*base.shape[::-1]) if base.ndim == 2 else torch.nn.Conv2d(*base.shape[1::-1], 3)
+    module.weight.data = base.clone()
+    config = peft.LoraConfig(r=4, lora_alpha=4, use_dora=True, init_lora_weights=False, target_modules=["0"])
+    trained = peft.get_peft_model(torch.nn.Sequential(module), config)
+    saved = peft.get_peft_model_state_dict(trained)
+    lora = {key.replace(".0.", f".{layer}.", 1): tensor.clone() for key, tensor in saved.items()}
+    (weight,) = ours(model, lora).values()
+    torch.testing.assert_close(weight, trained.merge_and_unload()[0].weight.data)
+    with pytest.raises(SheenError, match="peft"):
+        select(lora, {}, LoadConfig("all")).baked()
+
+
 def test_biases_and_norms_equal_the_stock_loader(model):
     norm = "diffusion_model.middle_block.1.norm"
     lora = {f"{norm}.w_norm": torch.ones(128), f"{norm}.b_norm": torch.ones(128)}

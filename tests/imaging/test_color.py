@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from sheen.imaging.color import ColorConfig, color_correct, lab_to_rgb, rgb_to_lab
+import torch
+from sheen.imaging.color import ColorConfig, color_correct
 from sheen.imaging.design import DesignConfig, prepare_design
 from sheen.imaging.geometry import resize
 from sheen.support.errors import SheenError
@@ -20,9 +21,9 @@ def colourless(picture):
     return lab2rgb(rgb2lab(picture) * [1, 0, 0]).astype(np.float32)
 
 
-def test_lab_agrees_with_scikit_image():
-    np.testing.assert_allclose(rgb_to_lab(PICTURE), rgb2lab(PICTURE.astype(float)), atol=1e-3)
-    np.testing.assert_allclose(lab_to_rgb(rgb_to_lab(PICTURE)), PICTURE, atol=1e-4)
+def test_a_tensor_is_corrected_as_a_tensor():
+    corrected = color_correct(torch.tensor(PICTURE), DESIGN, ColorConfig(match_lightness=True))
+    assert np.array_equal(corrected.numpy(), color_correct(PICTURE, DESIGN, ColorConfig(match_lightness=True)))
 
 
 @pytest.mark.filterwarnings("ignore:Conversion from CIE-LAB")

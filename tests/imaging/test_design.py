@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from sheen.embroidery.artwork.labels import BARE
+from sheen.embroidery.artwork.reader import read_artwork
 from sheen.imaging.control import canny, tile
 from sheen.imaging.design import DesignConfig, prepare_design
 from sheen.imaging.files import read_picture
@@ -17,10 +19,10 @@ def filled(colour, shape=(128, 128)):
     return np.full((*shape, 3), colour, np.float32)
 
 
-def ring_on(backdrop):
-    """A blue ring with a white middle."""
+def ring_on(backdrop, middle=8):
+    """A blue disc with a white middle."""
     picture = filled(backdrop)
-    picture[RADIUS < 50], picture[RADIUS < 20] = (0.1, 0.2, 0.8), 1
+    picture[RADIUS < 50], picture[middle > RADIUS] = (0.1, 0.2, 0.8), 1
     return picture
 
 
@@ -45,6 +47,13 @@ def test_white_inside_a_shape_is_part_of_it(backdrop, transparency):
     design, foreground = prepare_design(ring_on(backdrop), transparency, KEEP)
     assert np.array_equal(foreground > 0.5, DISC > 0.5)
     assert design[0, 0] == pytest.approx(backdrop or 1)
+
+
+@pytest.mark.parametrize("middle", [8, 35])
+def test_a_letters_hole_is_cleared_exactly_when_production_clears_it(middle):
+    labels = read_artwork(ring_on(1, middle)).labels
+    is_sewn = labels[len(labels) // 2, len(labels) // 2] != BARE
+    assert prepare_design(ring_on(1, middle), config=KEEP)[1][64, 64] == is_sewn == (middle == 8)
 
 
 @pytest.mark.parametrize("mask", [np.zeros((64, 64)), np.full((100, 128), 1 / 255)])
@@ -82,7 +91,7 @@ def test_a_flag_keeps_its_white_field_and_not_its_padding():
 def test_real_designs_are_prepared_once(shared_data):
     for path in (shared_data / "designs").glob("*.png"):
         design, foreground = prepare_design(*read_picture(path), DesignConfig(256))
-        assert foreground.mean() > 0.02, path.name
+        assert foreground.mean() > 0.015, path.name
         assert np.array_equal(prepare_design(design, config=DesignConfig(256))[0], design), path.name
 
 

@@ -152,6 +152,15 @@ def test_flatten_recovers_a_design_from_under_stitches():
     assert len(colours(flat)) == 7
 
 
+def test_flatten_keeps_a_line_of_one_thread_on_stitches_and_on_white():
+    design = np.where((RADIUS < 0.3)[..., None], np.float32([0.9, 0.7, 0.2]), 1)
+    design *= np.where(RADIUS < 0.3, 1 + 0.1 * np.sin((X + 2 * Y) * 500), 1)[..., None]
+    line = np.abs(Y - 0.4 - 0.1 * np.sin(9 * X)) < 1 / SIDE
+    flat = flatten(np.where(line[..., None], np.float32([0.1, 0.1, 0.4]), design).astype(np.float32))
+    assert (flat[line, 0] < 0.4).mean() > 0.9
+    assert (flat[..., 0] < 0.4).sum() < 2 * line.sum()
+
+
 def test_flatten_leaves_white_white_and_repeats_itself(photo):
     reference, foreground = prepare_reference(photo)
     flat = flatten(reference)

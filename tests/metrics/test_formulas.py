@@ -10,7 +10,7 @@ from sheen.imaging.geometry import resize
 from sheen.imaging.samples import sample_design, sample_reference
 from sheen.metrics import distribution
 from sheen.metrics.distribution import FeatureSet, fid, kid
-from sheen.metrics.histogram import histogram_loss, uv_histogram
+from sheen.metrics.histogram import hellinger, uv_histogram
 from sheen.metrics.structure import edge_f1, edges, foreground, foreground_iou, result_foreground
 from sheen.support.errors import SheenError
 
@@ -45,7 +45,9 @@ def test_histogram_loss_equals_the_formula(shape):
     design = resize(sample_design(128), shape)
     first, second = literal_histogram(noise), literal_histogram(design)
     np.testing.assert_allclose(uv_histogram(design), second, rtol=2e-3, atol=1e-9)
-    assert histogram_loss(noise, design) == pytest.approx(100 * np.sqrt(1 - np.sqrt(first * second).sum()), abs=1e-3)
+    assert hellinger(uv_histogram(noise), uv_histogram(design)) == pytest.approx(
+        100 * np.sqrt(1 - np.sqrt(first * second).sum()), abs=1e-3
+    )
 
 
 def test_a_black_picture_has_a_histogram():

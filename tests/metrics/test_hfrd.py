@@ -46,5 +46,11 @@ def test_no_patch_is_an_error_that_names_the_picture():
         hfrd(NOISE, np.ones((64, 64, 3), np.float32))
 
 
+def test_a_wordmark_that_fills_no_patch_is_scored_by_its_fullest():
+    words = np.ones_like(NOISE)
+    words[300:380, :700] = NOISE[300:380, :700]
+    assert measure_texture(words).counted.sum(axis=1).tolist() == [0, 3, 0, 0]
+
+
 def test_black_has_no_high_frequencies():
     assert measure_texture(NOISE * 0).ratio == 0

@@ -22,7 +22,7 @@ from sheen.metrics.config import ScoreConfig
 from sheen.metrics.evaluate import Row, Scores, evaluate
 from sheen.metrics.folders import folder_batch
 from sheen.metrics.hfrd import hfrd
-from sheen.metrics.histogram import histogram_loss
+from sheen.metrics.histogram import hellinger, uv_histogram
 from sheen.metrics.ranking import rank
 from sheen.support.errors import SheenError
 from sheen.support.tables import read_table
@@ -48,19 +48,19 @@ def score(arguments):
     return {row[0]: dict(zip((name.split()[0] for name in header), row, strict=True)) for row in rows}
 
 
-def test_the_default_metrics_need_no_pytorch_and_the_command_leaves_garbage_collection_on():
-    save({"a.png": PHOTO, "photo.png": PHOTO, "design.png": DESIGN})
+def test_a_reference_on_white_needs_no_pytorch_and_the_command_leaves_garbage_collection_on():
+    save({"a.png": PHOTO, "photo.png": DESIGN, "design.png": DESIGN})
     script = "import gc, sys; from sheen.cli import main; print(main(), 'torch' in sys.modules, gc.isenabled())"
     command = [sys.executable, "-c", script, "score", "a.png", "-r", "photo.png", "-d", "design.png"]
     assert subprocess.run(command, capture_output=True).stdout.split()[-3:] == [b"0", b"False", b"True"]
 
 
-def test_a_photo_is_cut_out_on_request_as_the_template_does_it():
+def test_a_photo_has_the_hfrd_of_its_cut_out_without_being_asked():
     photo = from_bytes(to_bytes(sample_reference(256)))
     save({"a.png": PHOTO, "photo.png": photo})
     expected = hfrd(PHOTO, prepare_reference(photo)[0]).score
     assert float(score("a.png -r photo.png -m hfrd --cut-out")["a.png"]["hfrd"]) == pytest.approx(expected, abs=0.01)
-    assert float(score("a.png -r photo.png -m hfrd")["a.png"]["hfrd"]) != pytest.approx(expected, abs=0.1)
+    assert float(score("a.png -r photo.png -m hfrd")["a.png"]["hfrd"]) == pytest.approx(expected, abs=0.01)
 
 
 def test_folders_pair_whatever_the_case_suffix_accent_or_counter_and_list_in_natural_order():
@@ -72,8 +72,12 @@ def test_folders_pair_whatever_the_case_suffix_accent_or_counter_and_list_in_nat
     table = score("r -d d -r photo.png")
     assert list(table) == ["2.PNG", "10.png", "Fox_00001_.png", "é.png", "mean", "standard deviation"]
     assert [row["design"] for row in table.values()][:3] == ["2.tif", "10.bmp", "FOX.png"]
-    assert float(table["10.png"]["histogram"]) == pytest.approx(histogram_loss(PHOTO, DESIGN), abs=1e-4)
-    assert float(table["mean"]["histogram"]) == pytest.approx(histogram_loss(PHOTO, DESIGN) / 4, abs=1e-4)
+    assert float(table["10.png"]["histogram"]) == pytest.approx(
+        hellinger(uv_histogram(PHOTO), uv_histogram(DESIGN)), abs=1e-4
+    )
+    assert float(table["mean"]["histogram"]) == pytest.approx(
+        hellinger(uv_histogram(PHOTO), uv_histogram(DESIGN)) / 4, abs=1e-4
+    )
     assert float(table["2.PNG"]["hfrd"]) == pytest.approx(hfrd(DESIGN, PHOTO).score, abs=1e-4)
     assert "hfrd [FFT amplitude; x100]" in read_table("out/t.csv")[0]
     assert Image.open("out/t.png").width > 500
@@ -116,7 +120,9 @@ def test_a_design_stored_on_its_side_is_not_refused():
 def test_several_folders_are_compared_by_their_means(capsys):
     save({"ours/a.png": DESIGN, "theirs/a.png": PHOTO, "design.png": DESIGN})
     score("ours theirs -d design.png -m histogram")
-    assert re.search(rf"ours +0.00\ntheirs +{histogram_loss(PHOTO, DESIGN):.2f}", capsys.readouterr().out)
+    assert re.search(
+        rf"ours +0.00\ntheirs +{hellinger(uv_histogram(PHOTO), uv_histogram(DESIGN)):.2f}", capsys.readouterr().out
+    )
 
 
 @pytest.mark.parametrize(

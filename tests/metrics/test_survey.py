@@ -19,7 +19,7 @@ from sheen.support.errors import SheenError
 
 CLEAN = "customer,design,preview,first,second\n1,Fox,no,Crème,Satin\n1,Fox,yes,Sequin,Crème\n"
 SAME = {
-    "german": "Umfrage Mai;;;;\n;;;;\nKunde;Motiv;Vorschau;1. Wahl;2. Wahl\n1,0;Fox;FALSCH;Crème;Satin\n"
+    "german": "Umfrage Mai;;;;\n;;;;\nCustomer;Design;Preview;1. Wahl;2. Wahl\n1,0;Fox;FALSCH;Crème;Satin\n"
     "1;Fox;WAHR;Sequin;Crème\n",
     "typed": "2nd Choice\tCustomer ID\tDESIGN\tPreview?\t1st choice\r\n Satin \t1\tFox\tw/o Preview\tCrème\r\n\r\n"
     "CRÈME\t1\tfox\tw/ Preview\tSequin\r\n",
@@ -72,7 +72,10 @@ def test_answers_that_spell_out_places_are_not_taken_for_the_header():
         ("A;B\n1;2\n2;1\n1;1,5", "Row 4.*'1,5' is not a rank"),
         ("1,2,3\n2,3,1\n1,2,3", "could be places or styles"),
         (CLEAN.replace("yes", "maybe"), "Row 3.*'maybe'"),
-        (CLEAN.replace("yes", "no"), "already answered this in row 2"),
+        (CLEAN.replace("customer,design,preview", "Kunde,Motiv,Vorschau"), "'Kunde', 'Motiv', 'Vorschau'. Head"),
+        ("name,motiv,A,B\nx,Fox,1,2\nx,Owl,2,1\ny,Fox,1,2\ny,Owl,1,2", "told apart by 'motiv'"),
+        ("A,B,Menge\n1,2,1\n2,1,2\n1,2,1", "could be in 'A' or 'Menge'"),
+        ("now,then\nA>B,A>B\nB>A,B>A", "could be in 'now' or 'then'"),
         (CLEAN.replace("1,Fox,yes", "1,,yes"), "merged cells"),
         ("first,second\n" + "".join(f"A,{n}\n" for n in range(60)), "more than 50 styles"),
     ],
@@ -82,11 +85,38 @@ def test_an_unclear_survey_is_refused_with_its_cause(text, message):
         parse_survey(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Position,Satin,Chain,Sequin\nA,Manager,1,2,3\nB,Driver,2,1,3",
+        "Name,Satin,Chain,Sequin,Quantity\nA,1,2,3,4\nB,2,1,3,4",
+        "Satin,Kinder,Chain,Sterne,Sequin\n1,3,2,2,3\n2,1,1,2,3",
+        ",Satin,Chain,Sequin\n0,①,②,③\n1,②,①,③",
+        "Zeit,Satin,Chain,Sequin\n10:01,1. Wahl,2. Wahl,3. Wahl\n10:02,2. Wahl,1. Wahl,3. Wahl",
+        "customer,ranking\nA,Satin -> Chain -> Sequin\nB,Chain → Satin → Sequin",
+        'ID,Email,Town,Ordena\n1,anonymous,"Rome, Italy",Satin;Chain;Sequin;\n'
+        '2,anonymous,"Bari, Italy",Chain;Satin;Sequin;',
+        "First name,第1希望,第2希望,第3希望\nAl,Satin,Chain,Sequin\nBo,Chain,Satin,Sequin",
+        "Name,first,second,third\nKim,Satin,Chain,Sequin\nKim,Chain,Satin,Sequin",
+        "Name,style,rang\n"
+        + "".join(f"Kim,{row}\n" for row in ["Satin,1", "Chain,2", "Sequin,3", "Chain,1", "Satin,2", "Sequin,3"]),
+    ],
+)
+def test_the_rankings_are_the_columns_whose_values_are_rankings(text):
+    rankings = [answer.ranking for answer in parse_survey(text).answers]
+    assert rankings == [("Satin", "Chain", "Sequin"), ("Chain", "Satin", "Sequin")]
+
+
+def test_numbered_columns_are_counted_when_both_readings_agree():
+    assert parse_survey("customer,1,2,3\n1,①,②,③\n2,②,①,③").answers[1].ranking == ("2", "1", "3")
+
+
 def test_what_is_left_out_is_named():
     assert scores("first,second,town\nA,B,Rome\n,,Oslo\nTotal,1,1\n")["notes"] == [
         "Rows not counted: 3, 4.",
         "Columns not used: town.",
     ]
+    assert scores("name,A,B\nKim,1,2\nKim,2,1")["notes"] == ["Rows counted as another customer of the same name: 3."]
 
 
 def test_points_and_changes_by_hand():

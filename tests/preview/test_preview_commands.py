@@ -61,7 +61,7 @@ def test_the_proof_says_what_the_file_holds_in_place_of_sequins(capsys):
     assert (report["style"]["fill"], report["style"]["sewable"]) == ("sequins", False)
     (page,) = PdfReader(files["proof.pdf"]).pages
     assert "cannot sew sequins. The machine files hold a tatami fill instead" in page.extract_text()
-    assert len(page.images) == 2
+    assert len(page.images) == 3  # the stitches, the original artwork and the sequins
 
 
 def test_a_photo_without_embroidery_asks_for_a_mask_and_writes_nothing(capsys):

@@ -88,6 +88,21 @@ def test_the_sample_shirt_is_measured_across_its_body():
     assert report["pixels_per_mm"] == pytest.approx(512 * (1 - 2 * 0.232) / 520, rel=0.05)
 
 
+@pytest.mark.parametrize("extra", ["head", "trousers", "room"])
+def test_a_shirt_that_is_worn_or_in_a_room_needs_an_area(extra):
+    photo = np.pad(sample_garment(256), ((110, 130), (0, 0), (0, 0)), "edge")
+    if extra == "head":
+        photo[20:150, 100:156] = 0.8, 0.6, 0.5
+    elif extra == "trousers":
+        photo[330:480, 64:192] = 0.5, 0.3, 0.1
+    else:
+        photo *= np.random.default_rng(0).uniform(0.5, 1, (62, 32, 1)).repeat(8, 0).repeat(8, 1)
+    with pytest.raises(SheenError, match="give that as area"):
+        mock_up(PATCH, photo, WHOLE)
+    area = np.pad(np.ones((30, 50), np.float32), ((190, 276), (130, 76)))
+    assert extent(mock_up(PATCH, photo, WHOLE, area=area).mask) == pytest.approx((130, 190, 50, 30), abs=2)
+
+
 @pytest.mark.parametrize(("name", "placement"), [("tshirt_white_back", "shirt, centre"), ("cap_grey_rear", "cap")])
 def test_a_real_garment_has_one_scale_on_transparency_and_on_white(shared_data, name, placement):
     photo, hidden = (

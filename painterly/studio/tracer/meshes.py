@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .ply import plain_ply
+
 FORMATS = (".obj", ".ply", ".stl", ".glb")
 MAX_BYTES, MAX_TRIANGLES = 200_000_000, 2_000_000
 
@@ -22,19 +24,19 @@ class Mesh(NamedTuple):
 
 
 def read_mesh(path: str) -> Mesh:
+    import trimesh
+
     corners = _corners(Path(path))
     if not np.isfinite(corners).all():
         raise ValueError("some of its coordinates are not finite numbers")
     low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
     corners = (corners - (low + high) / 2) / ((high - low).max() or 1)
-    grid = np.rint((corners.reshape(-1, 3) + 0.5) * 2**20).astype(np.int64)
-    _, first, welded = np.unique(grid @ [1, 2**21, 2**42], return_index=True, return_inverse=True)
-    points, triangles = corners.reshape(-1, 3)[first], welded.reshape(-1, 3)
-    triangles = triangles[np.linalg.norm(_areas(points, triangles), axis=1) > 1e-14]
-    if not len(triangles):
+    mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(corners), process=False)
+    mesh.merge_vertices(digits_vertex=6)
+    mesh.update_faces(mesh.unique_faces() & (mesh.area_faces > 1e-14))  # two-sided exports repeat each face
+    if not len(mesh.faces):
         raise ValueError("none of its triangles has an area")
-    once = np.unique(np.sort(triangles, axis=1), axis=0, return_index=True)[1]  # two-sided exports repeat each face
-    return _smoothed(points, _wound_alike(triangles[once]))
+    return _smoothed(np.asarray(mesh.vertices), _wound_alike(np.asarray(mesh.faces)))
 
 
 def _corners(path: Path) -> NDArray:
@@ -77,6 +79,8 @@ def _parse(content: bytes, kind: str) -> Any:
 
     if kind == "obj":
         content = _plain_obj(content.decode("utf-8-sig", "replace"))
+    elif kind == "ply":
+        content = plain_ply(content)
     elif kind == "glb" and (packing := re.search(rb'"extensionsRequired"[^\]]*(draco|meshopt)', content)):
         raise ValueError(f"it is compressed with {packing[1].decode()}. Export it without compression")
     try:
@@ -128,15 +132,16 @@ def _shared_edges(triangles: NDArray) -> tuple[NDArray, NDArray, NDArray]:
 
 
 def _groups(count: int, first: NDArray, second: NDArray) -> NDArray:
-    from scipy import sparse
-    from scipy.sparse.csgraph import connected_components
+    from trimesh.graph import connected_component_labels
 
-    links = sparse.coo_matrix((np.ones(first.size, bool), (first.ravel(), second.ravel())), (count, count))
-    return connected_components(links, directed=False)[1]
+    return connected_component_labels(np.column_stack([first.ravel(), second.ravel()]), count)
 
 
 def _wound_alike(triangles: NDArray) -> NDArray:
-    """Each face has two sides; joining the sides that continue each other leaves two sheets, of which one is kept."""
+    """Each face has two sides; joining the sides that continue each other leaves two sheets, of which one is kept.
+
+    trimesh's `fix_winding` takes 16 s for 80,000 faces, several times the whole painting; this takes 0.2.
+    """
     one, other, opposed = _shared_edges(triangles)
     front, joined = one // 3 * 2, other // 3 * 2 + opposed
     sheets = _groups(2 * len(triangles), np.array([front, front ^ 1]), np.array([joined, joined ^ 1]))

@@ -36,6 +36,13 @@ def made(tmp_path_factory):
     return root
 
 
+def test_the_report_counts_the_pictures_of_a_mesh_that_was_removed(made):
+    estimate = make_dataset(made / "meshes", made / "out", SMALL, made / "gouache.png", leave_out="pebble.stl")
+    held = [len(ImageFolder(shards)) for shards in find_splits(made / "out")]
+    assert [estimate.train_pictures, estimate.test_pictures] == held
+    assert f"{held[1]} are from other runs" in str(estimate)
+
+
 def test_the_papers_parameters_give_the_papers_counts():
     jobs = plan_jobs(PAPER_MODELS, PAPER_MEDIA, DatasetConfig())
     assert count_pictures(jobs) == {"train": 1_336_272, "test": 119_504}

@@ -1,5 +1,7 @@
 """The gloss label, the two renderers and the mesh reader."""
 
+import struct
+
 import numpy as np
 import pytest
 from harness.meshes import blob
@@ -49,6 +51,14 @@ def test_clipped_highlights_move_a_label_by_one_at_most():
 def test_labels_never_rise_with_roughness():
     series = [SPHERE.luminance(value) for value in (0.35, 0.0, 0.7)]
     assert [gloss.level for gloss in label_series(series, SPHERE.mask)] == [4, 4, 1]
+
+
+@pytest.mark.parametrize("lamp", [-70, 90, 120])
+def test_shade_does_not_pass_for_gloss(lamp):
+    shaded = light_sphere(160, stage.light_at(lamp), stage.ROUGHNESS)
+    assert levels(shaded)[-1] <= 2
+    labels = label_series([shaded.luminance(value) for value in stage.ROUGHNESS], shaded.mask)
+    assert [gloss.level for gloss in labels][-3:] == [3, 2, 1]
 
 
 def test_an_inverted_or_empty_mask_is_an_error():
@@ -105,6 +115,26 @@ def test_an_obj_as_people_save_it_keeps_its_faces_and_creases(tmp_path, text):
     (tmp_path / "a.obj").write_bytes(text.encode())
     mesh = meshes.read_mesh(tmp_path / "a.obj")
     assert (len(mesh.triangles), len(mesh.points)) == (4, 12)
+
+
+def pyramid_ply(kind):
+    points = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0.5, 0.5, 1)]
+    faces = [(0, 1, 4), (3, 2, 1, 0), (1, 2, 4), (2, 3, 4), (3, 0, 4)]
+    header = f"ply\nformat {kind} 1.0\nelement vertex 5\n" + "".join(f"property float {axis}\n" for axis in "xyz")
+    header += "element face 5\nproperty list uchar int vertex_indices\nproperty uchar red\nend_header\n"
+    rows = [("3f", point) for point in points] + [(f"B{len(face)}iB", (len(face), *face, 9)) for face in faces]
+    if kind == "ascii":
+        return (header + "".join(" ".join(map(str, row)) + "\n" for _, row in rows)).encode()
+    return header.encode() + b"".join(struct.pack("<>"["big" in kind] + codes, *row) for codes, row in rows)
+
+
+@pytest.mark.parametrize("kind", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_a_ply_may_mix_quads_and_triangles_but_not_be_cut_short(tmp_path, kind):
+    (tmp_path / "a.ply").write_bytes(pyramid_ply(kind))
+    assert len(meshes.read_mesh(tmp_path / "a.ply").triangles) == 6
+    (tmp_path / "a.ply").write_bytes(pyramid_ply(kind)[:-20])
+    with pytest.raises(ValueError, match="cut short"):
+        meshes.read_mesh(tmp_path / "a.ply")
 
 
 @pytest.mark.parametrize(

@@ -34,12 +34,8 @@ def evaluate(graph: Graph) -> None:
     graph.group("What to compare it with", for_user=True)
     photo = graph.add("LoadImage", "Embroidery photo", image=samples.PHOTO)
     logo = graph.add("SheenLoadArtwork", "Logo", file=samples.LOGO)
-    graph.group("Cut out the embroidery", NARROW)
-    reference = prepare(graph, "SheenPrepareReference", photo)
-    graph.column(NARROW)
-    graph.add("PreviewImage", "The reference as scored", images=reference)
-    masks = {"mask": result["MASK"], "design_mask": logo["MASK"]}
-    _show_scores(graph, image=result["IMAGE"], reference=reference, design=logo["IMAGE"], **masks)
+    masks = {"mask": result["MASK"], "reference_mask": photo["MASK"], "design_mask": logo["MASK"]}
+    _show_scores(graph, image=result["IMAGE"], reference=photo["IMAGE"], design=logo["IMAGE"], **masks)
 
 
 def paper_prompts(graph: Graph) -> None:
