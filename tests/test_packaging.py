@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,14 +18,14 @@ from packaging.requirements import Requirement
 from sheen.metrics.catalog import METRICS, TABLES
 from sheen.painterly.studio.tracer.meshes import FORMATS
 from sheen.support.errors import SheenError
-from sheen.support.libraries import require
+from sheen.support.libraries import FLOORS, require
 
 tomllib = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
 
 ROOT = Path(__file__).resolve().parent.parent
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 NOT_SHIPPED = ("tests", "tools", "benchmarks", "build", "dist")
-IMPORT_NAMES = {"Pillow": "PIL", "opencv-python-headless": "cv2"}
+IMPORT_NAMES = {"Pillow": "PIL", "opencv-python-headless": "cv2", "scikit-image": "skimage"}
 
 
 def shipped_modules():
@@ -52,14 +53,28 @@ def tools(monkeypatch):
     return importlib.import_module
 
 
-def test_requirements_txt_is_the_dependency_list():
-    assert (ROOT / "requirements.txt").read_text().splitlines() == PYPROJECT["project"]["dependencies"]
+def test_no_line_of_requirements_txt_can_move_or_overwrite_a_package_that_the_host_has():
+    lines = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if not line.startswith("#")]
+    assert set(lines) <= {Requirement(line).name for line in PYPROJECT["project"]["dependencies"]}
+    for name in lines:
+        assert "opencv" not in name
+        assert all(Requirement(need).marker for need in metadata.requires(name) or ()), name
 
 
-def test_no_dependency_can_move_a_version_that_the_host_has():
-    requirements = [Requirement(line) for line in PYPROJECT["project"]["dependencies"]]
-    assert [str(item) for item in requirements if item.specifier] == []
-    assert [item.name for item in requirements if "opencv" in item.name] == ["opencv-python-headless"]
+def test_the_installer_and_the_code_know_the_same_floors(tools):
+    dependencies = PYPROJECT["project"]["dependencies"]
+    assert tools("install").dependencies() == dependencies
+    floors = {item.name: str(item.specifier) for item in map(Requirement, dependencies) if item.specifier}
+    assert floors == {name: f">={floor}" for name, floor in FLOORS.items()}
+
+
+def test_a_package_below_its_floor_stays_and_is_named_by_the_installer_and_on_use(tools, monkeypatch):
+    wanted, installed = ["shapely>=2", "resvg-py>=0.3", "numpy"], {"shapely": "1.8.5", "resvg-py": "0.10", "numpy": "1"}
+    assert tools("install").missing(wanted, installed) == []
+    assert tools("install").too_old(wanted, installed) == ["shapely>=2"]
+    monkeypatch.setitem(FLOORS, "einops", "999")
+    with pytest.raises(SheenError, match=r"needs einops 999 or later.*install einops --upgrade"):
+        require("einops", "einops")
 
 
 def test_the_package_list_is_complete():
@@ -82,6 +97,14 @@ def test_the_command_runs_from_the_wheel(wheel, tmp_path):
     assert done.returncode == 0, done.stderr
     assert os.fsencode(wheel) in done.stdout
     assert b"embroider" in done.stdout
+
+
+@pytest.mark.parametrize("arguments", ["--version", "--help", "stitch --help"])
+def test_asking_the_command_about_itself_does_not_import_pytorch(arguments, tmp_path):
+    command = [sys.executable, "-I", "-X", "importtime", "-m", "sheen", *arguments.split()]
+    done = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
+    assert done.stdout
+    assert " torch" not in done.stderr
 
 
 @functools.cache
@@ -110,12 +133,12 @@ def test_the_dependencies_are_what_the_code_imports():
     project, used = PYPROJECT["project"], set().union(*map(imported, shipped_modules()))
     extras = [line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines]
     host = PYPROJECT["tool"]["importlinter"]["contracts"][-1]["forbidden_modules"]
-    others = {*sys.stdlib_module_names, *host, "drjit"}  # Mitsuba brings the Dr.Jit that fits it
+    others = {*sys.stdlib_module_names, *host, "aiohttp", "drjit"}  # the host's server, and what Mitsuba brings
     assert used - others == modules(project["dependencies"] + extras)
 
 
 def test_shipped_code_keeps_the_registrys_rules():
-    """No eval or exec, and no process but the mesh renderer, which never sees pip."""
+    """No eval or exec, and no process but the mesh renderer. Only the Manager's install hook leads to pip."""
     for module in [*shipped_modules(), *(ROOT / "client").glob("*.py")]:
         nodes = syntax(module)
         assert not {node.id for node in nodes if isinstance(node, ast.Name)} & {"eval", "exec"}, module
@@ -129,7 +152,7 @@ def test_shipped_code_keeps_the_registrys_rules():
 @pytest.mark.parametrize(
     ("source", "ending"),
     [
-        ("import absent_too", "-m pip install one two"),
+        ("import absent_too", r".*install\.py\S* one two"),
         ("raise OSError('no DLL')", "-m pip install two --force-reinstall --no-deps"),
     ],
 )

@@ -1,9 +1,10 @@
 """Add what Sheen needs to the Python that runs this, and change nothing that it has: python tools/install.py [PACKAGE…]
 
-Plain `pip install -r requirements.txt` would let the newest OpenCV move NumPy 1 to 2, and would write the headless
+Plain `pip install` would let the newest OpenCV move NumPy 1 to 2, and would write the headless
 build over the files of another.
 """
 
+import ast
 import re
 import subprocess
 import sys
@@ -11,12 +12,25 @@ import tempfile
 from importlib import metadata, util
 from pathlib import Path
 
-REQUIREMENTS = Path(__file__).resolve().parent.parent / "requirements.txt"
+PYPROJECT = Path(__file__).resolve().parent.parent / "pyproject.toml"
 OPENCV_BUILDS = {"opencv-python", "opencv-contrib-python", "opencv-contrib-python-headless", "opencv-python-headless"}
 
 
-def canonical(name):
-    return re.sub(r"[-_.]+", "-", name).lower()
+def dependencies():
+    """Python 3.10 has no TOML reader, but reads this list as one of its own."""
+    return ast.literal_eval(re.search(r"(?ms)^dependencies = (\[.*?^\])", PYPROJECT.read_text(encoding="utf-8"))[1])
+
+
+def canonical(requirement):
+    return re.sub(r"[-_.]+", "-", re.match(r"[\w.-]*", requirement)[0]).lower()
+
+
+def too_old(wanted, installed):
+    def release(version):
+        return [int(number) for number in re.findall(r"\d+", version)]
+
+    floors = {item: item.partition(">=")[2] for item in wanted if canonical(item) in installed}
+    return [item for item, floor in floors.items() if release(installed[canonical(item)]) < release(floor)]
 
 
 def installed_versions():
@@ -44,9 +58,12 @@ def main(more):
     installed = installed_versions()
     # A Python with OpenCV from conda or the system has no record of it.
     known = [*installed, *["opencv-python"] * bool(util.find_spec("cv2"))]
-    if packages := missing([*REQUIREMENTS.read_text(encoding="utf-8").split(), *more], known):
+    wanted = [*dependencies(), *more]
+    for item in too_old(wanted, installed):
+        print(f"Sheen needs {item}. {installed[canonical(item)]} is installed, and stays: other packs may need it.")
+    if packages := missing(wanted, known):
         return install(packages, installed)
-    print(f"{sys.executable} has everything.")
+    print(f"{sys.executable} lacks no package.")
     return 0
 
 

@@ -4,6 +4,7 @@ import importlib
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from harness import ROOT
@@ -55,12 +56,19 @@ def installed(tmp_path_factory, pack):
 def test_the_archive_leaves_out_what_only_developers_need(pack):
     held = {path.name for path in pack.iterdir()}
     assert {"__init__.py", "pyproject.toml", "requirements.txt", "LICENSE", "web", "workflows"} <= held
-    assert not {"tests", "tools", "benchmarks", ".ci"} & held
+    assert not {"tests", "benchmarks", ".ci"} & held
+    assert [path.name for path in (pack / "tools").iterdir()] == ["install.py"]
+
+
+def test_the_managers_hook_runs_the_installer_from_the_archive(pack):
+    said = subprocess.check_output([sys.executable, "-B", "install.py"], cwd=pack, text=True)
+    assert said.endswith("lacks no package.\n")
 
 
 def test_the_host_reads_the_registry_metadata(comfy, pack):
     config = importlib.import_module("comfy_config.config_parser").extract_node_configuration(str(pack))
     assert (config.project.name, config.tool_comfy.display_name) == ("sheen-nodes", "Sheen")
+    assert config.project.license.file == "LICENSE"
     assert config.project.supported_comfyui_version == f">={importlib.import_module('sheen.nodes').OLDEST_HOST}"
 
 
@@ -86,7 +94,7 @@ def test_a_node_says_what_to_install_and_then_the_main_template_runs(installed):
         "preset": node("SheenEmbroideryPreset", design=["design", 0], preset="flat"),
         "shown": node("PreviewImage", images=["preset", 0]),
     }
-    with pytest.raises(PromptError, match="pip install opencv-python-headless"):
+    with pytest.raises(PromptError, match=r"install\.py\S* opencv-python-headless"):
         installed.run(edges)
 
     (installed.base / "libraries" / "cv2.py").unlink()  # peft and diffusers stay broken: no node needs them

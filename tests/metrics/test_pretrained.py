@@ -171,5 +171,5 @@ def test_a_damaged_model_or_a_missing_library_says_what_to_do(tmp_path, monkeypa
     with pytest.raises(SheenError, match=r"Cannot load timm/vgg16.*put its files in"):
         METRICS["gram"].scorer(Networks(config))
     monkeypatch.setitem(sys.modules, "timm", None)
-    with pytest.raises(SheenError, match="pip install timm"):
+    with pytest.raises(SheenError, match=r"install\.py\S* timm"):
         METRICS["fid"].scorer(Networks(config))
