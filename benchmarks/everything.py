@@ -20,9 +20,10 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 
 from harness import ROOT, use_host
 from harness.server import PACKS, PromptError, Server
-from jobs.commands import command_lines, command_names, write_models
+from jobs.commands import command_lines, write_models
 from jobs.graphs import job, whole_graph, write_lora
 from jobs.inputs import Inputs
+from sheen.cli import COMMANDS
 
 SCALES = (1, 10)
 WARM_UP = 0.2
@@ -85,7 +86,7 @@ def command_seconds(inputs, title):
 def time_commands(folder, options):
     sets = [Inputs(folder, scale, options.seed).write() for scale in SCALES]
     small = command_lines(sets[0])
-    require_cases("command", command_names(), [line.split()[0] for line in small.values()])
+    require_cases("command", set(COMMANDS), [line.split()[0] for line in small.values()])
     titles = chosen(small, options.only)
     if any("--checkpoint" in small[title] for title in titles):
         write_models(folder)

@@ -1,16 +1,30 @@
-"""The `sheen` command. Each module of this package that has `register` adds its commands."""
+"""The `sheen` command. Only the chosen command's module is imported: several of them import PyTorch."""
 
 import argparse
 import gc
 import importlib
 import io
-import pkgutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from ..support.errors import SheenError
-from .options import Commands
+
+COMMANDS = {
+    "demo": "Make sample pictures, with no model and no download.",
+    "embroider": "Show a design in the embroidery of a photo.",
+    "stitch": "Turn a design into machine files and a proof, or draw a machine file.",
+    "mockup": "Put embroidery on a photo of a shirt, cap or bag, at true size.",
+    "catalogue": "Preview every logo in every photo's style, as labelled pages.",
+    "paint": "Paint clip art, a sketch or a mesh in a medium and gloss, with no model.",
+    "train": "Learn a style from a photo of embroidery.",
+    "score": "Score results with the papers' metrics, as CSV and a picture.",
+    "tally": "Score a survey of customers' rankings.",
+    "prompts": "Print one of EmoLoRA's prompt lists.",
+    "spheres": "Export the four reference spheres for an artist to paint.",
+    "dataset": "Make captioned paintings of meshes, to train a ControlNet on.",
+    "train-controlnet": "Train a painting ControlNet for SDXL.",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,7 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     with _never_collected() if arguments is None else nullcontext():  # a caller's process is left as it is
         arguments = sys.argv[1:] if arguments is None else arguments
-        _register(commands, arguments[0] if arguments else "")
+        for name, about in COMMANDS.items():
+            own = commands.add_parser(name, help=about, description=about)
+            if name in arguments[:1]:
+                importlib.import_module(f".{name.replace('-', '_')}", __name__).register(own)
     options = parser.parse_args(arguments)
     try:
         options.run(options)
@@ -40,16 +57,6 @@ class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         print(importlib.import_module("importlib.metadata").version("sheen-nodes"))
         parser.exit()
-
-
-def _register(commands: Commands, command: str) -> None:
-    """The command's own module first, and no other once it is found: several of them import PyTorch."""
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
-    for name in sorted(names, key=lambda name: name != command.replace("-", "_")):
-        if register := getattr(importlib.import_module(f".{name}", __name__), "register", None):
-            register(commands)
-        if command in commands.choices:
-            break
 
 
 @contextmanager

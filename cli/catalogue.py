@@ -15,14 +15,12 @@ from ..shop.catalogue import HELP, CatalogueConfig, check_pair_count, draw_catal
 from ..support.errors import SheenError
 from ..support.files import check_writable
 from ..support.jobs import new_job
-from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
+from .options import OUTPUT_FOLDER, add_config, read_config, terminal_progress
 
 _LOGOS_A_PROCESS, _MOST_PROCESSES = 4, 8  # starting one takes as long as a few logos
 
 
-def register(commands: Commands) -> None:
-    about = "Preview every logo in every photo's style, as labelled pages."
-    parser = commands.add_parser("catalogue", help=about, description=about)
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--photos", type=Path, nargs="+", required=True, help="Photos of embroidery, or folders.")
     parser.add_argument("--logos", type=Path, nargs="+", required=True, help="Logos, or folders of them.")
     parser.add_argument("-o", "--output", type=Path, default=OUTPUT_FOLDER, metavar="DIR", help="Default: %(default)s")

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from ..painterly.dataset.factory import make_dataset
 from ..painterly.dataset.plan import HELP, DatasetConfig
-from .options import Commands, add_config, read_config, terminal_progress
+from .options import add_config, read_config, terminal_progress
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser("dataset", help="Make captioned paintings of meshes, to train a ControlNet on.")
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("meshes", type=Path, help="A folder of OBJ, PLY, STL or GLB files, named for their subjects.")
     parser.add_argument("-o", "--output", type=Path, required=True, help="The dataset's folder. Run again to resume.")
     parser.add_argument("--exemplars", type=Path, help="Painted spheres, a folder for each medium. Default: synthetic")

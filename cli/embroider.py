@@ -13,11 +13,10 @@ from ..preview.render import HELP, PreviewConfig, Zone, sew_preview
 from ..preview.surface import Material
 from ..support.errors import SheenError
 from .diffusion import add_diffusion_options, embroider_with_checkpoint, is_lora
-from .options import Commands, add_config, check_output, read_config
+from .options import add_config, check_output, read_config
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser("embroider", help="Show a design in the embroidery of a photo.")
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", type=Path, help="A photo of embroidery or, with --checkpoint, a LoRA file.")
     parser.add_argument("design", type=Path, help="The logo or artwork.")
     parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write or replace.")

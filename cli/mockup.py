@@ -7,12 +7,10 @@ from ..imaging.files import picture_format, read_picture, write_picture
 from ..imaging.masks import opacity
 from ..shop.mockup import mock_up
 from ..shop.placement import HELP, MockupConfig
-from .options import Commands, add_config, check_output, read_config
+from .options import add_config, check_output, read_config
 
 
-def register(commands: Commands) -> None:
-    about = "Put embroidery on a photo of a shirt, cap or bag, at true size."
-    parser = commands.add_parser("mockup", help=about, description=about)
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("embroidery", type=Path, help="A picture of it, as from `sheen embroider --cut-out`.")
     parser.add_argument("garment", type=Path, help="The whole garment on a plain or transparent backdrop.")
     parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write or replace.")

@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from ..support import settings
 from ..support.errors import SheenError
 from ..support.files import check_writable
 from ..support.progress import Progress, Status
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Config = TypeVar("Config")
 
 OUTPUT_FOLDER = Path("sheen-output")

@@ -13,15 +13,12 @@ from ..painterly.prompts import GLOSS_WORDS, MEDIA
 from ..painterly.studio.tracer.meshes import FORMATS
 from ..plots.sheet import Cell, draw_sheet
 from ..support.errors import SheenError
-from .options import Commands, add_config, check_output, read_config
+from .options import add_config, check_output, read_config
 
 _DEMO_COLORS = ("red", "green", "navy", "gray", "orange")
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "paint", help="Paint clip art, a sketch or a mesh in a medium and gloss, with no model."
-    )
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("subject", type=Path, help="A picture, or an OBJ, PLY, STL or GLB file.")
     parser.add_argument("-o", "--output", type=Path, required=True, help="The picture to write or replace.")
     parser.add_argument("--exemplar", type=Path, help="A painted sphere, or a folder of up to four, as the medium.")

@@ -13,11 +13,10 @@ from ..metrics.tensors import torch
 from ..support.errors import SheenError
 from ..support.files import check_writable
 from ..support.jobs import new_job
-from .options import OUTPUT_FOLDER, Commands, add_config, read_config, terminal_progress
+from .options import OUTPUT_FOLDER, add_config, read_config, terminal_progress
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser("score", help="Score results with the papers' metrics, as CSV and a picture.")
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pictures", type=Path, nargs="+", help="A picture or a folder. Several are compared.")
     parser.add_argument("-r", "--reference", type=Path, help="The style: one picture, or a folder paired by name.")
     parser.add_argument("-d", "--design", type=Path, help="The content: one picture, or a folder paired by name.")

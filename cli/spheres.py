@@ -7,11 +7,10 @@ from ..imaging.files import write_picture
 from ..painterly.media.sheets import SHEET_NAMES, reference_sheet
 from ..painterly.studio.stage import PAINTED
 from ..support.errors import SheenError
-from .options import OUTPUT_FOLDER, Commands
+from .options import OUTPUT_FOLDER
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser("spheres", help="Export the four reference spheres for an artist to paint.")
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, default=OUTPUT_FOLDER / "spheres", help="Default: %(default)s")
     parser.set_defaults(run=run)
 

@@ -41,7 +41,7 @@ from ..support.files import check_writable
 from ..support.jobs import new_job, safe_name
 from ..support.parallel import together
 from ..support.settings import read_config
-from .options import OUTPUT_FOLDER, Commands, add_config
+from .options import OUTPUT_FOLDER, add_config
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ class _Result:
     """By the endings of their names."""
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser("stitch", help="Turn a design into machine files and a proof, or draw a machine file.")
+def register(parser: argparse.ArgumentParser) -> None:
     designs = "Flat logos (PNG, JPEG, SVG, PDF, AI and others), or machine files such as DST or PES."
     parser.add_argument("designs", nargs="+", type=Path, metavar="design", help=designs)
     parser.add_argument("-o", "--output", type=Path, default=OUTPUT_FOLDER, metavar="DIR", help="Default: %(default)s")

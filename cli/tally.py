@@ -9,7 +9,7 @@ from ..metrics.survey.report import SUFFIXES, draw_tally, findings, product_tabl
 from ..metrics.survey.sample import SAMPLE_SURVEY
 from ..metrics.survey.tally import Tally, TallyConfig, tally
 from ..support.jobs import new_job
-from .options import Commands, add_config, read_config
+from .options import add_config, read_config
 
 _HELP = {
     "top": "How many products you might make.",
@@ -17,9 +17,7 @@ _HELP = {
 }
 
 
-def register(commands: Commands) -> None:
-    about = "Score a survey of customers' rankings."
-    parser = commands.add_parser("tally", help=about, description=about)
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("survey", type=Path, help="A CSV file headed customer, design, preview, first, second, third.")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="DIR", help="Also save the heatmap and two CSV files here."

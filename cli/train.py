@@ -18,14 +18,13 @@ from ..lora_train.pairs import Pair, make_pair
 from ..lora_train.store import DEFAULT_NAME, Store, TrainedLora
 from ..lora_train.training import Training
 from ..support.files import check_writable
-from .options import OUTPUT_FOLDER, Commands, add_config, patient_progress, read_config
+from .options import OUTPUT_FOLDER, add_config, patient_progress, read_config
 
 CHECKPOINT_HELP = "SDXL as a .safetensors file, a diffusers folder or a Hugging Face name."
 LORA_FOLDER = OUTPUT_FOLDER / "loras"
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser("train", help="Learn a style from a photo of embroidery.")
+def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", type=Path, help="The photo.")
     parser.add_argument("--checkpoint", required=True, help=CHECKPOINT_HELP)
     add_training_options(parser, "-o")

@@ -10,16 +10,12 @@ from ..painterly.controlnet.output import Output
 from ..painterly.controlnet.trainer import Trainer, make_accelerator
 from ..support.errors import SheenError
 from ..support.progress import Progress
-from .options import Commands, add_config, read_config, terminal_progress
+from .options import add_config, read_config, terminal_progress
 from .train import CHECKPOINT_HELP
 
 
-def register(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "train-controlnet",
-        help="Train a painting ControlNet for SDXL.",
-        epilog="Run it again to resume. For several GPUs: accelerate launch --multi_gpu -m sheen train-controlnet",
-    )
+def register(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Run it again to resume. For several GPUs: accelerate launch --multi_gpu -m sheen train-controlnet"
     parser.add_argument("dataset", type=Path, help="An image folder, as sheen dataset writes it.")
     parser.add_argument("-o", "--output", type=Path, required=True, help="The folder for this run.")
     parser.add_argument("--checkpoint", required=True, help=CHECKPOINT_HELP)

@@ -1,19 +1,5 @@
 """A command line for every command of `sheen`."""
 
-import argparse
-import importlib
-import pkgutil
-
-import sheen.cli
-
-
-def command_names():
-    commands = argparse.ArgumentParser().add_subparsers()
-    for module in pkgutil.iter_modules(sheen.cli.__path__):
-        if register := getattr(importlib.import_module(f"sheen.cli.{module.name}"), "register", None):
-            register(commands)
-    return set(commands.choices)
-
 
 def command_lines(inputs):
     """By title. Each runs in the inputs' folder, beside which `write_models` has put the tiny models."""

@@ -35,7 +35,7 @@ def photo(width_mm=60, style=TATAMI, **settings):
 
 @pytest.mark.parametrize("fill", FILLS)
 def test_each_fill_is_told_from_the_others_with_its_size(fill):
-    width = {"sequins": 110, "satin": 25}.get(fill, 60)
+    width = {"sequins": 110, "satin": 22}.get(fill, 60)  # from 25 mm, the door is split satin
     style = material_of(photo(width, fill=fill)).style
     assert style.fill == fill
     assert style.size_mm == pytest.approx(width, rel=0.3)
