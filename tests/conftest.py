@@ -57,6 +57,23 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def object_info(server):
+    return server.get("/object_info").json()
+
+
+@pytest.fixture(scope="session")
+def small(server, comfy, object_info):
+    """Reads a template's API twin with small models, sizes and step counts."""
+    from harness import loras, tiny_models
+    from safetensors.torch import save_file
+    from shipped import read_prompt, shrink
+
+    lora = loras.random_lora(loras.unet_shapes(tiny_models.model(), "attn"))
+    save_file(lora, server.base / "models" / "loras" / "template.safetensors")
+    return lambda name: shrink(read_prompt(name), object_info, "template.safetensors")
+
+
+@pytest.fixture(scope="session")
 def shared_data():
     if not harness.SHARED_DATA.is_dir():
         pytest.skip("../shared/data is absent")

@@ -8,6 +8,7 @@ from harness.client import node
 WORKFLOWS = ROOT / "workflows"
 NAMES = sorted(path.stem for path in WORKFLOWS.glob("*.json"))
 MAIN = "embroidery_train_and_apply"
+MODEL_LOADERS = {"CheckpointLoaderSimple", "UNETLoader"}
 
 TINY_LOADERS = {"CheckpointLoaderSimple": "TinyCheckpoint", "ControlNetLoader": "TinyControlNet"}
 SIZES = ("resolution", "width", "height", "size", "long_side", "target_width", "target_height")
@@ -22,6 +23,9 @@ def read_prompt(name):
     return read_workflow(f"api/{name}")
 
 
+MODEL_FREE = [name for name in NAMES if not MODEL_LOADERS & {item["class_type"] for item in read_prompt(name).values()}]
+
+
 def of_type(prompt, class_type):
     return {key: entry for key, entry in prompt.items() if entry["class_type"] == class_type}
 
@@ -29,6 +33,11 @@ def of_type(prompt, class_type):
 def titled(prompt, title):
     (key,) = [key for key, entry in prompt.items() if entry.get("_meta", {}).get("title") == title]
     return key
+
+
+def upstream(prompt, key):
+    links = [value for value in prompt[key]["inputs"].values() if isinstance(value, list)]
+    return {key}.union(*(upstream(prompt, source) for source, _ in links))
 
 
 def input_specs(object_info, entry):

@@ -6,6 +6,7 @@ import { addHeatmap } from "./js/heatmap.js";
 import { element } from "./js/panel.js";
 import { addResults } from "./js/results.js";
 import { afterOpening, followRuns, showStored } from "./js/runs.js";
+import { orderTemplates } from "./js/templates.js";
 import { addToggles } from "./js/toggles.js";
 import { addUploads } from "./js/upload.js";
 
@@ -44,6 +45,7 @@ app.registerExtension({
   init() {
     document.head.append(element("link", { rel: "stylesheet", href: new URL("sheen.css", import.meta.url) }));
     followRuns();
+    orderTemplates();
     addToAppView();
   },
   nodeCreated(node) {

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from harness.browser import CHROMIUM, RENDERERS, SCREENSHOTS, front_end
 from playwright.sync_api import expect
-from shipped import NAMES, read_prompt, read_workflow, shrink, titled
+from shipped import MODEL_FREE, NAMES, read_prompt, read_workflow, shrink, titled
 
 MISSING = "app.graph.nodes.filter((node) => !(node.type in LiteGraph.registered_node_types)).map((node) => node.type)"
 # Left, top, right and bottom of each node with its title bar, as drawn.
@@ -24,8 +24,6 @@ WITHOUT_RESULT = """app.graph.nodes.filter((node) =>
 ).map((node) => node.title)"""
 HAS_VALUE = "(name) => app.graph.nodes.some((node) => node.widgets?.some((item) => `${item.value}`.includes(name)))"
 SWITCH_VIEW = "app.extensionManager.command.execute('Comfy.ToggleLinear')"
-MODEL_LOADERS = {"CheckpointLoaderSimple", "UNETLoader"}
-MODEL_FREE = [name for name in NAMES if not MODEL_LOADERS & {item["class_type"] for item in read_prompt(name).values()}]
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on PATH")
 
@@ -34,11 +32,6 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on PATH
 def browser(server):
     with front_end(server) as opened:
         yield opened
-
-
-@pytest.fixture(scope="module")
-def object_info(server):
-    return server.get("/object_info").json()
 
 
 @pytest.fixture(scope="module", params=RENDERERS)
@@ -60,6 +53,23 @@ def whole_view(groups):
     bounds = [group["bounding"] for group in groups]
     width, height = bounds[-1][0] + bounds[-1][2], max(box[3] for box in bounds)
     return {"width": int(0.7 * width) + 200, "height": int(0.7 * height) + 200}
+
+
+def test_the_five_main_templates_come_first(browser):
+    page = browser.page
+    page.evaluate("app.extensionManager.command.execute('Comfy.BrowseTemplates')")
+    page.get_by_text("ComfyUI-Sheen").first.dispatch_event("click")  # in so small a window its list is folded away
+    cards = page.locator('[data-testid^="template-workflow-"]:not([data-testid$="-content"])')
+    expect(cards.nth(5)).to_be_attached()
+    first = [card.get_attribute("data-testid").removeprefix("template-workflow-") for card in cards.all()[:5]]
+    page.keyboard.press("Escape")
+    assert first == [
+        "embroidery_instant_preview",
+        "logo_to_machine_files",
+        "embroidery_train_and_apply",
+        "instant_paint",
+        "painting_from_sketch",
+    ]
 
 
 def test_the_app_view_names_each_picture_and_shows_the_result(browser, object_info):

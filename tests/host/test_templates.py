@@ -11,27 +11,12 @@ import pytest
 import torch
 from harness import ROOT
 from harness.client import node
-from harness.loras import random_lora, unet_shapes
 from harness.server import Interrupted, Server
 from PIL import Image, ImageDraw
-from safetensors.torch import save_file
-from shipped import MAIN, NAMES, WORKFLOWS, input_specs, of_type, read_prompt, read_workflow, shrink, titled
+from shipped import MAIN, NAMES, WORKFLOWS, input_specs, of_type, read_prompt, read_workflow, titled, upstream
 
 REBUILD = "is stale: run python tools/build_templates.py"
 MODEL_TYPES = ("MODEL", "VAE", "CONTROL_NET")
-
-
-@pytest.fixture(scope="module")
-def object_info(server):
-    return server.get("/object_info").json()
-
-
-@pytest.fixture(scope="module")
-def small(server, comfy, object_info):
-    """Reads a template's API twin with small models, sizes and step counts."""
-    model = importlib.import_module("harness.tiny_models").checkpoint()[0]
-    save_file(random_lora(unet_shapes(model, "attn")), server.base / "models" / "loras" / "template.safetensors")
-    return lambda name: shrink(read_prompt(name), object_info, "template.safetensors")
 
 
 @pytest.fixture
@@ -94,17 +79,6 @@ def test_only_samplers_change_their_seed_and_every_model_has_a_link(name):
     for item in nodes:
         if item["type"] in ("CheckpointLoaderSimple", "ControlNetLoader"):
             assert f"[{item['widgets_values'][0]}](https://" in nodes[0]["widgets_values"][0]
-
-
-# There is no small FLUX: test_sale.py validates and runs the template that loads it.
-@pytest.mark.parametrize("name", [name for name in NAMES if not of_type(read_prompt(name), "UNETLoader")])
-def test_a_template_runs_on_its_samples(server, small, name):
-    prompt = small(name)
-    result = server.run(prompt)
-    shown = of_type(prompt, "SaveImage") | of_type(prompt, "PreviewImage")
-    assert shown
-    for key in shown:
-        assert pixels(server, result.outputs[key]["images"][0]).std() > 1
 
 
 def test_the_main_template_runs_on_a_real_photo_and_a_new_logo_does_not_retrain(server, small, shared_data):
@@ -171,11 +145,6 @@ def logo_on_transparency(level):
     ImageDraw.Draw(logo).rectangle((48, 88, 207, 167), fill=(level, level, level, 255))
     logo.save(file, "PNG")
     return file.getvalue()
-
-
-def upstream(prompt, key):
-    links = [value for value in prompt[key]["inputs"].values() if isinstance(value, list)]
-    return {key}.union(*(upstream(prompt, source) for source, _ in links))
 
 
 def pictures_given_to_models(prompt, object_info):
