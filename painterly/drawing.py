@@ -6,9 +6,9 @@ import numpy as np
 
 from ..embroidery.artwork.reader import read_shapes
 from ..imaging.design import opaque
-from ..imaging.filters import blur, steepness, to_bytes
+from ..imaging.filters import blur, grey, steepness, to_bytes
 from ..imaging.geometry import fit_long_side, resize, shrink
-from ..imaging.masks import Region, erode, grow, opacity, pieces
+from ..imaging.masks import Region, bounds, erode, grow, opacity, pieces
 from ..imaging.types import Mask, Picture
 from ..support.errors import SheenError
 from .condition import is_line_work
@@ -29,6 +29,7 @@ class Drawing:
 
 def read_drawing(picture: Picture, transparency: Mask | None) -> Drawing:
     """Clip art goes to embroidery's artwork reader. A sketch is all that its marks enclose."""
+    picture, transparency = _off_its_canvas(picture, transparency)
     seen = opaque(picture, transparency, _PAPER_SIDE)
     is_digital = opacity(transparency, picture.shape) is not None or _has_flat_colour(seen)
     if is_digital and not is_line_work(shrink(seen, JUDGED_AT)):
@@ -41,6 +42,17 @@ def read_drawing(picture: Picture, transparency: Mask | None) -> Drawing:
     if is_digital and not _is_sketch(seen, marks, shape):
         return _clip_art(picture, transparency)
     return _sketch(clean, marks, shape)
+
+
+def _off_its_canvas(picture: Picture, transparency: Mask | None) -> tuple[Picture, Mask | None]:
+    """A photo of a sketch stays one when it is pasted on a plain or transparent canvas."""
+    alpha = opacity(transparency, picture.shape)
+    pasted = np.abs(grey(picture) - grey(picture[:1, :1])) > 0.01 if alpha is None else alpha > 0.99
+    if pasted.any() and pasted[window := bounds(pasted)].mean() > 0.98:
+        photo = shrink(picture[window], JUDGED_AT)
+        if np.median(photo, axis=(0, 1)).min() > 0.5 and is_line_work(photo):
+            return picture[window], None
+    return picture, transparency
 
 
 def _has_flat_colour(picture: Picture) -> bool:
@@ -62,7 +74,7 @@ def _is_sketch(picture: Picture, marks: Region, shape: Region) -> bool:
 def _sketch(clean: Picture, marks: Region, shape: Region) -> Drawing:
     """Colouring gives it colours. Lines in one pen, of whatever colour, are only lines."""
     side, tinted = max(shape.shape), np.ptp(clean, axis=-1) > _TINTED
-    silhouette = blur(shape, side / 400)
+    silhouette = blur(grow(shape, max(1, side // 300)), side / 400)  # or a fine pen's open strokes would blur away
     if (erode(blur(tinted, side / 100) > 0.45, side // 60) & shape).sum() < 0.04 * shape.sum():
         return Drawing(silhouette, 1 - clean.min(axis=-1), None)
     weight = np.where(tinted, 4, 1).astype(np.float32) * shape

@@ -102,6 +102,8 @@ def light_drawing(picture: Picture, transparency: Mask | None, config: PaintConf
 
     silhouette = framed(drawing.silhouette)
     lines = framed(drawing.lines) * erode(silhouette > 0.5, max(1, side // 128))
+    if drawing.colours is None and (lines > 0.05).any():  # a fine pen's lines fade as they shrink
+        lines = (lines / max(float(np.percentile(lines[lines > 0.05], 75)), 0.3)).clip(0, 1)
     passes = light_silhouette(silhouette, lines, stage.light_at(config.light), [config.roughness])
     if drawing.colours is None:
         return Subject(passes)

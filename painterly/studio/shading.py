@@ -35,8 +35,9 @@ def light_silhouette(silhouette: Mask, contours: Mask, light: NDArray, roughness
     relief = inflate(silhouette)
     areas = pieces(relief.inside)[1]
     # Behind lettering and thin shapes a shadow would read as more strokes.
-    is_one_body = areas.max() > 0.7 * areas.sum() and relief.height.max() > max(2, len(silhouette) / 16)
-    shadow = shadow_on_ground(relief, light) if is_one_body else np.zeros_like(silhouette)
+    is_one_body = areas.max() > 0.7 * areas.sum() and (areas > areas.sum() / 200).sum() < 4
+    is_plump = relief.height.max() > max(2, len(silhouette) / 16)
+    shadow = shadow_on_ground(relief, light) if is_one_body and is_plump else np.zeros_like(silhouette)
     return _lit(silhouette, relief.normals, blur(shadow, len(silhouette) / 90), contours, light, roughness)
 
 
