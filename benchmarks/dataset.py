@@ -1,4 +1,4 @@
-"""Pictures a second from the dataset factory, beside one ebsynth run for each picture, and memory after each shard.
+"""Distinct syntheses a second from the dataset factory, beside ebsynth's, and memory after each shard.
 
 python benchmarks/dataset.py MESH [--ebsynth BINARY] [--size 512] [--lights 1]
 """
@@ -37,7 +37,7 @@ def factory_rate(options, folder):
     disk = sum(path.stat().st_size for path in (folder / "out").rglob("*.*")) / 1e6
     print(f"factory: {estimate.train_pictures} pictures, {disk:.0f} MB, {seconds:.1f} s")
     print("MB of memory after each shard, with the renderer's:", [round(used) for used in memory[shard - 1 :: shard]])
-    return estimate.train_pictures / seconds
+    return shard * options.lights / seconds  # tints of one synthesis do not count
 
 
 def ebsynth_rate(options, folder):
@@ -67,9 +67,9 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         rate = factory_rate(options, Path(scratch))
-        print(f"{rate:.1f} pictures a second")
+        print(f"{rate:.2f} syntheses a second")
         if options.ebsynth:
-            print(f"{rate / ebsynth_rate(options, Path(scratch)):.0f} times ebsynth's rate")
+            print(f"{rate / ebsynth_rate(options, Path(scratch)):.1f} times ebsynth's rate")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ _skimage = LazyModule("skimage.color", "scikit-image")
 
 _RGB_TO_CONES = np.array([[0.41222, 0.21190, 0.08830], [0.53633, 0.68070, 0.28172], [0.05145, 0.10740, 0.62998]])
 _CONES_TO_TINT = np.array([1.97800 + 0.02590j, -2.42859 + 0.78277j, 0.45059 - 0.80868j])
+_STRIP_PIXELS = 2**16
 _FLAT_STEEPNESS = 1.0
 _Pixels = TypeVar("_Pixels", Picture, "torch.Tensor")
 
@@ -85,10 +86,16 @@ def color_correct(
     if not (weight := config.strength * _opacity_on(seen, design, placement, mask)).any():
         return picture.clone()
     share, target = (picture.new_tensor(values) for values in (weight, placement.apply(design, padding_colour(design))))
-    lab, wanted = (kornia.color.rgb_to_lab(_planes(values)) for values in (picture, target))
+    lab, wanted = (_converted(kornia.color.rgb_to_lab, _planes(values)) for values in (picture, target))
     wanted[0] = lab[0] + (_lightness_shortfall(lab, wanted, weight) if config.match_lightness else 0)
-    corrected = rearrange(kornia.color.lab_to_rgb(lab.lerp_(wanted, share)), "rgb y x -> y x rgb")
+    corrected = rearrange(_converted(kornia.color.lab_to_rgb, lab.lerp_(wanted, share)), "rgb y x -> y x rgb")
     return torch.where(share[..., None] > 0, corrected, picture).contiguous()
+
+
+def _converted(convert: Any, planes: Any) -> Any:
+    """In strips on a CPU, where kornia's many temporaries are slow once they outgrow the cache."""
+    rows = max(1, _STRIP_PIXELS // planes.shape[2]) if planes.is_cpu else planes.shape[1]
+    return torch.cat([convert(strip) for strip in planes.split(rows, 1)], 1)
 
 
 def _planes(pixels: Any) -> Any:

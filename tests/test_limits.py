@@ -1,4 +1,4 @@
-"""Input past a limit of docs/limits.md is refused before it is parsed, and every picture goes through one reader."""
+"""Input past a limit of docs/reference.md is refused before it is parsed, and every picture goes through one reader."""
 
 import os
 import struct

@@ -261,5 +261,14 @@ def test_training_on_windows_gets_a_pytorch_for_its_nvidia_card(tools, tmp_path,
 
 
 def test_the_docs_list_every_template():
-    listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "templates.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert sorted(listed) == sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
+    section = (ROOT / "docs" / "start.md").read_text(encoding="utf-8").partition("## Templates")[2].partition("Each")[0]
+    assert sorted(re.findall(r"`(\w+)`", section)) == sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name)
+def test_every_link_in_the_manual_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        assert (target := page.parent / file if file else page).exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]

@@ -9,4 +9,4 @@ if __name__ == "__main__":
     install_for_development()
     # The test models are too small to gain from threads, and on a busy machine waiting for them stalls a run.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    sys.exit(call("pytest", sys.argv[1:], ROOT))
+    sys.exit(call("pytest", ["-n", "2", "--dist", "loadfile", *sys.argv[1:]], ROOT))

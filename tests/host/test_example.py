@@ -1,4 +1,4 @@
-"""client/run_template.py against the real server, as docs/api.md shows it."""
+"""client/run_template.py against the real server, as docs/reference.md shows it."""
 
 import json
 import subprocess
