@@ -41,6 +41,6 @@ def with_thin_lines(flat: Picture, picture: Picture, threads: list[NDArray], mos
                 colours, gaps = [*colours, colour], [*gaps, 0]
             owners[number] = 1 + np.argmin(gaps)
     for owner in np.unique(owners[owners > 0]):
-        drawn = blur(lines & (owners[numbers] == owner), 0.7)
+        drawn = blur(lines & (owners[np.asarray(numbers, int)] == owner), 0.7)
         flat[resize(drawn, flat.shape) > 0.4] = colours[owner - 1]
     return flat

@@ -66,7 +66,7 @@ def _paper(small: Picture) -> tuple[Picture, Region]:
     if not areas.any():
         return np.maximum(under_marks(small, 0.5), 1e-3), np.ones(numbers.shape, bool)
     colours = np.stack([np.bincount(numbers.ravel(), plane.ravel()) for plane in cv2.split(bare)], 1)
-    colours /= np.maximum(areas, 1)[:, None]
+    colours = colours / np.maximum(areas, 1)[:, None]
     main = (areas * (colours.min(axis=1) + 0.01) ** 2).argmax()
     ratios = colours / np.maximum(colours[main], 1e-3)
     is_alike = (np.ptp(ratios, axis=1) < 0.12) & (ratios.mean(axis=1) > 0.55) & (areas > areas[main] / 20)
