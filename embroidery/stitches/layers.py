@@ -119,12 +119,15 @@ class _Edges:
             body = body.union(piece.area.intersection(self._broad))
         if not whole and (body.is_empty or style.outline == "none"):
             return []
+        own_and_later = self._covers[index]
         index *= is_line_work or (style.outline_around == "regions" and not piece.blend)
         if index not in self._found:
             self._found[index] = find_edges(self._covers[index])
         shapely.prepare([body, drawn])
         near = ((edge, on_body) for edge in self._found[index] if (on_body := edge.lies_on(body)).any())
-        return [stretch for edge, on_body in near for stretch in edge.where(on_body & edge.lies_on(drawn))]
+        edges = [stretch for edge, on_body in near for stretch in edge.where(on_body & edge.lies_on(drawn))]
+        # At a fill's tip the outline narrows, or it would cover the colour beside it.
+        return edges if whole or is_rim else [replace(edge, area=own_and_later) for edge in edges]
 
 
 def _with_rim(cover: Area, widest: float) -> Area:

@@ -1,12 +1,11 @@
 """Stitch plans, measured on the files that they become."""
 
+import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from harness.sewing import BLACK, BLUE, RED, WHITE, YELLOW, Sewn, artwork, box, disc, line, ring
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 from scipy.ndimage import binary_opening, distance_transform_edt
 from sheen.embroidery.artwork.reader import read_artwork
 from sheen.embroidery.stitches.config import StitchConfig
@@ -61,32 +60,29 @@ def test_a_border_is_satin_across_the_edge_at_its_width(border_mm):
     assert np.median(bordered) == pytest.approx(border_mm + 2 * PLAIN.pull_mm, abs=0.15)
 
 
-place, extent = st.integers(10, 130), st.integers(20, 100)
-colour = st.sampled_from([RED, BLUE, WHITE, YELLOW])
-frames = st.builds(lambda x, y, width, height: (x, y, x + width, y + height), place, place, extent, extent)
-shapes = st.one_of(
-    st.builds(lambda frame, kind, fill: kind(*frame, fill=fill), frames, st.sampled_from([box, disc]), colour),
-    st.builds(lambda frame, width, fill: ring(*frame, width=width, fill=fill), frames, st.integers(3, 9), colour),
-    st.builds(
-        lambda frame, x, width, fill: line(*frame, x, 200, width=width, fill=fill),
-        frames,
-        place,
-        st.integers(3, 24),
-        colour,
-    ),
-)
-configs = st.builds(
-    StitchConfig,
-    width_mm=st.integers(25, 70),
-    border_mm=st.sampled_from([0, 2]),
-    max_satin_mm=st.sampled_from([8, 3, 10]),
-    angle=st.integers(0, 180),
-    underlay=st.booleans(),
+def random_job(seed):
+    """Not by hypothesis, whose examples depend on which modules are imported."""
+    source = random.Random(seed)
+
+    def shape():
+        x, y, fill = source.randint(10, 130), source.randint(10, 130), source.choice([RED, BLUE, WHITE, YELLOW])
+        frame = x, y, x + source.randint(20, 100), y + source.randint(20, 100)
+        stroke = line(*frame, source.randint(10, 130), 200, width=source.randint(3, 24), fill=fill)
+        hoop = ring(*frame, width=source.randint(3, 9), fill=fill)
+        return source.choice([box(*frame, fill=fill), disc(*frame, fill=fill), hoop, stroke])
+
+    choices = {"border_mm": [0, 2], "max_satin_mm": [8, 3, 10], "angle": range(181), "underlay": [True, False]}
+    settings = {name: source.choice(values) for name, values in choices.items()}
+    return [shape() for _ in range(source.randint(2, 6))], StitchConfig(source.randint(25, 70), **settings)
+
+
+BORDERED_TIP = (
+    [line(84, 77, 130, 162, 56, 200, width=16, fill=WHITE), disc(79, 112, 155, 175), box(18, 127, 58, 184, fill=WHITE)],
+    StitchConfig(65, border_mm=2, max_satin_mm=3, angle=79, underlay=False),
 )
 
 
-@settings(max_examples=12, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
-@given(st.lists(shapes, min_size=2, max_size=6), configs)
+@pytest.mark.parametrize(("drawn", "config"), [*map(random_job, range(12)), BORDERED_TIP])
 def test_any_design_is_covered_and_no_thread_shows_where_it_does_not_belong(drawn, config):
     found = artwork(*drawn, size=(240, 240))
     pattern = plan_stitches(found, config)

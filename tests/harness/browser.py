@@ -16,7 +16,10 @@ LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EX
 # With no GPU, emulating one costs more than everything else.
 PLAIN_DRAWING = ["--disable-gpu", "--disable-gpu-compositing", "--disable-software-rasterizer"]
 SETTINGS = {"Comfy.TutorialCompleted": True, "Comfy.Minimap.Visible": False, "Comfy.Workflow.Persist": False}
-HOSTS_OWN = re.compile("Failed to load resource|Content Security Policy|graph accessed before initialization")
+HOSTS_OWN = re.compile(
+    "Failed to load resource|Content Security Policy|graph accessed before initialization"
+    "|core workflow templates|logo index"  # the host's own templates are not installed
+)
 
 FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 # Always into one tab, since every open tab slows the next load. Uncleaned, it would show the last graph's results.

@@ -18,8 +18,8 @@ from sheen.metrics.catalog import METRICS
 from sheen.metrics.hfrd import hfrd
 from sheen.metrics.histogram import hellinger, uv_histogram
 from sheen.nodes.evaluate_io import tensor_batch
-from sheen.preview.render import PreviewConfig, sew_preview
-from sheen.preview.surface import Material
+from sheen.preview.material import material_of
+from sheen.preview.render import PreviewConfig, instant_preview
 from sheen.support.errors import SheenError
 
 PHOTO, DESIGN = (from_bytes(to_bytes(draw(64))) for draw in (sample_reference, sample_design))
@@ -81,7 +81,8 @@ def test_pick_best_passes_on_the_best_unchanged(server):
 
 
 def test_pick_best_never_takes_the_flat_logo_for_the_stitched_one(server):
-    stitched = resize(sew_preview(Material(), DESIGN, config=PreviewConfig(size=512)).picture, DESIGN.shape)
+    preview, _ = instant_preview(material_of(sample_reference()), sample_design(), config=PreviewConfig(size=512))
+    stitched = resize(preview, DESIGN.shape)
     soft = np.where(DESIGN < 1, blur(stitched, 0.5), 1)
     pictures = {"image": [DESIGN, stitched], "reference": [soft], "design": [DESIGN]}
     for metrics, best in (("hfrd, histogram, iou", "0"), ("auto", "1")):

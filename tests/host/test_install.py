@@ -94,7 +94,7 @@ def test_a_node_says_what_to_install_and_then_the_main_template_runs(installed):
         "preset": node("SheenEmbroideryPreset", design=["design", 0], preset="flat"),
         "shown": node("PreviewImage", images=["preset", 0]),
     }
-    with pytest.raises(PromptError, match=r"install\.py\S* opencv-python-headless"):
+    with pytest.raises(PromptError, match="pip install opencv-python-headless"):
         installed.run(edges)
 
     (installed.base / "libraries" / "cv2.py").unlink()  # peft and diffusers stay broken: no node needs them

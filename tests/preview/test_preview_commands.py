@@ -1,8 +1,6 @@
 import json
 import re
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -94,9 +92,8 @@ def test_bad_arguments_are_named(capsys, arguments, message):
 
 
 def test_the_demo_writes_under_the_current_folder_and_runs_other_commands_demos(monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "sheen.cli.other", SimpleNamespace(demo=lambda folder: [folder / "other.png"]))
-    modules = SimpleNamespace(iter_modules=lambda path: [SimpleNamespace(name="other")])
-    monkeypatch.setattr(demo, "pkgutil", modules)
+    for command, name in ((demo.paint, "painted"), (demo.stitch, "stitched"), (demo.tally, "other")):
+        monkeypatch.setattr(command, "demo", lambda folder, name=name: [folder / f"{name}.png"])
     assert main(["demo"]) == 0
     assert Image.open("sheen-output/demo/embroidery.png").size == (1024, 1024)
     assert capsys.readouterr().out.rstrip().endswith("other.png")
