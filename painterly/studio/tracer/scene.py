@@ -1,11 +1,14 @@
 """Mitsuba's passes. It has no light path expressions, so each comes from a scene in which only that light exists."""
 
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import drjit
 import mitsuba as mi
 import numpy as np
+import trimesh
 from numpy.typing import NDArray
 
 from .meshes import Mesh
@@ -52,7 +55,7 @@ def _speculars(mesh: Mesh, lamp: dict, roughness: Sequence[float], sensor: Any) 
     """A black object has only the specular lobe."""
     scene = _scene(_shape(mesh, {"type": "principled", "base_color": 0.0, "roughness": 0.5}), lamp)
     parameters, passes = mi.traverse(scene), []
-    (name,) = (key for key in parameters.properties if key.endswith("roughness.value"))
+    (name,) = (key for key, _ in parameters.items() if key.endswith("roughness.value"))
     for value in roughness:
         parameters[name] = value
         parameters.update()
@@ -68,16 +71,17 @@ def _framed(mesh: Mesh, rotation: NDArray, span: float) -> Mesh:
 
 
 def _shape(mesh: Mesh, material: dict) -> Any:
-    properties = mi.Properties()
-    properties["bsdf"] = mi.load_dict({"type": "twosided", "material": material})
-    shape = mi.Mesh("object", len(mesh.points), len(mesh.triangles), properties, has_vertex_normals=True)
-    parameters = mi.traverse(shape)
-    parameters["vertex_positions"] = mesh.points.astype(np.float32).ravel()
-    parameters["faces"] = mesh.triangles.astype(np.uint32).ravel()
-    parameters.update()
-    parameters["vertex_normals"] = mesh.normals.astype(np.float32).ravel()  # new positions reset them
-    parameters.update()
-    return shape
+    """Through a file, which every Mitsuba reads: its ways to build a mesh in memory differ between versions."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "object.ply"
+        whole = trimesh.Trimesh(mesh.points, mesh.triangles, vertex_normals=mesh.normals, process=False)
+        whole.export(path, vertex_normal=True)
+        both_sides = {"type": "twosided", "material": material}
+        return _load({"type": "ply", "filename": str(path), "material": both_sides})
+
+
+def _load(description: dict) -> Any:
+    return mi.load_dict(description, parallel=False)  # on one thread, Mitsuba 3.10 waits for a worker for ever
 
 
 def _diffuse(*colour: float) -> dict:
@@ -112,15 +116,15 @@ def _sensor(side: int, samples: int, **crop: int) -> Any:
     film = {"type": "hdrfilm", "width": side, "height": side, "rfilter": {"type": "box"}, **crop}
     place = mi.ScalarTransform4f().look_at([0, 0, 20], [0, 0, 0], [0, 1, 0])
     sampler = {"type": "multijitter", "sample_count": samples}
-    return mi.load_dict({"type": "orthographic", "to_world": place, "film": film, "sampler": sampler})
+    return _load({"type": "orthographic", "to_world": place, "film": film, "sampler": sampler})
 
 
 def _scene(*parts: Any) -> Any:
-    return mi.load_dict({"type": "scene"} | {f"part{number}": part for number, part in enumerate(parts)})
+    return _load({"type": "scene"} | {f"part{number}": part for number, part in enumerate(parts)})
 
 
 def _render(scene: Any, sensor: Any, **integrator: Any) -> NDArray:
     """What the sensor's crop leaves out is black."""
     x, y = sensor.film().crop_offset()
-    seen = np.array(mi.render(scene, sensor=sensor, integrator=mi.load_dict(integrator)))
+    seen = np.array(mi.render(scene, sensor=sensor, integrator=_load(integrator)))
     return np.pad(seen, ((y, y), (x, x), (0, 0)))
