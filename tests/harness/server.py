@@ -16,12 +16,13 @@ __all__ = ["Interrupted", "PromptError", "Result", "Server", "node"]
 
 PACKS = {"ComfyUI-Sheen": ROOT, "tiny_pack": Path(__file__).resolve().with_name("tiny_pack")}
 START_TIMEOUT = 180
+ON_GPU = bool(os.environ.get("SHEEN_TEST_GPU"))
 
 
 class Server(Client):
     """Use as `with Server(folder) as server`. Its input/, output/ and models/ are under `base`."""
 
-    def __init__(self, base, args=(), env=None, cpu=True):
+    def __init__(self, base, args=(), env=None, cpu=not ON_GPU):
         super().__init__(address=None)
         self.base, self.args, self.env = Path(base), [*["--cpu"] * cpu, *args], env or {}
         self.process = None

@@ -29,6 +29,7 @@ VAE = {
     "num_res_blocks": 1,
     "attn_resolutions": [],
 }
+FULL_VAE = {"ch": 128, "ch_mult": [1, 2, 4, 4], "num_res_blocks": 2}
 LATENT_SCALE = 0.13025
 
 
@@ -75,7 +76,7 @@ def checkpoint(seed=0, dtype=None, kind="eps", full_size=False):
 
 
 @torch.inference_mode()
-def model(seed=0, dtype=None, kind="eps", full_size=False):
+def model(seed=0, dtype=None, kind="eps", full_size=False, disable_dynamic=False):
     """`dtype` is a key of DTYPES: fp32 by default, and bf16 at full size (2.6B parameters, 5.1 GB)."""
     assert kind in KINDS
     settings = unet_config(kind, full_size)
@@ -85,7 +86,10 @@ def model(seed=0, dtype=None, kind="eps", full_size=False):
     config.set_inference_dtype(weights, torch.float32 if dtype == "fp8" else None)
     built = config.get_model({"v_pred": None} if kind == "v_prediction" else {}, device=torch.device("cpu"))
     randomize(built.diffusion_model, seed)
-    return comfy.model_patcher.CoreModelPatcher(built, memory.get_torch_device(), memory.unet_offload_device())
+    holder = comfy.model_patcher.ModelPatcher if disable_dynamic else comfy.model_patcher.CoreModelPatcher
+    patcher = holder(built, memory.get_torch_device(), memory.unet_offload_device())
+    patcher.cached_patcher_init = model, (seed, dtype, kind, full_size)
+    return patcher
 
 
 @torch.inference_mode()
@@ -107,8 +111,8 @@ def clip(seed=0, kind="eps", full_size=False):
 
 
 @torch.inference_mode()
-def vae(seed=0):
-    params = {"embed_dim": 4, "ddconfig": VAE}
+def vae(seed=0, full_size=False):
+    params = {"embed_dim": 4, "ddconfig": VAE | (FULL_VAE if full_size else {})}
     weights = comfy.ldm.models.autoencoder.AutoencoderKL(**params)
     randomize(weights, seed + 2)
     # As in the real VAE: latents of about unit size once scaled, and next to no posterior variance.
@@ -116,7 +120,7 @@ def vae(seed=0):
     weights.quant_conv.bias[4:] = -20.0
     weights.post_quant_conv.weight *= LATENT_SCALE
     weights.decoder.conv_out.weight *= 0.6
-    return comfy.sd.VAE(sd=weights.state_dict(), config={"params": params}, dtype=torch.float32)
+    return comfy.sd.VAE(sd=weights.state_dict(), config={"params": params}, dtype=None if full_size else torch.float32)
 
 
 @torch.inference_mode()
@@ -134,9 +138,24 @@ def controlnet(seed=0, dtype=None, full_size=False):
     return comfy.controlnet.ControlNet(built, load_device=memory.get_torch_device(), manual_cast_dtype=cast)
 
 
+def allocate(layer):
+    """Under dynamic VRAM, the host leaves these layers without weights until a file is loaded."""
+    if isinstance(layer, torch.nn.Linear) and layer.weight is None:
+        shapes = {"weight": (layer.out_features, layer.in_features)}
+        shapes |= {"bias": (layer.out_features,)} if layer.comfy_need_lazy_init_bias else {}
+    elif isinstance(layer, torch.nn.Embedding) and layer.weight.is_meta:
+        shapes = {"weight": layer.weight.shape}
+    else:
+        return
+    for name, shape in shapes.items():
+        setattr(layer, name, torch.nn.Parameter(torch.empty(shape, dtype=layer.weight_comfy_model_dtype), False))
+
+
 def randomize(module, seed):
     """Fill a module with weights that keep activations near unit size."""
     generator = torch.Generator().manual_seed(seed)
+    for layer in module.modules():
+        allocate(layer)
     # Slices of one pool: drawing 2.6 billion numbers would take a minute.
     spare = 2**20
     pool = torch.randn(max(weight.numel() for weight in module.parameters()) + spare, generator=generator)

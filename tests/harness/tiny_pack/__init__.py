@@ -58,7 +58,7 @@ class TinyEncoders(TinyNode):
     def run(self, memory_cap):
         if memory_cap and torch.cuda.is_initialized():
             torch.cuda.set_per_process_memory_fraction(min(1.0, memory_cap / torch.cuda.mem_get_info()[1]))
-        return tiny_models.clip(full_size=True), tiny_models.vae()
+        return tiny_models.clip(full_size=True), tiny_models.vae(full_size=True)
 
 
 class TinyPeakMemory(TinyNode):
