@@ -57,11 +57,11 @@ def _read_gpl(path: Path) -> Iterator[Thread]:
         if line.lower().startswith("name:"):
             brand = line[5:].strip().removeprefix("Ink/Stitch:").strip()
         elif line and not line.lower().startswith(("#", "gimp palette", "columns:")):
-            words = (line := _LAB.sub("", line[:500])).split()
+            words = (line := re.sub(r"(?i)\s+n/a$", "", _LAB.sub("", line[:500]))).split()
             rgb = _colour(" ".join(words[:3]), path, number)
             codes = [index for index in (-1, 3) if len(words) > 3 and re.search(r"\d", words[index])]
             # A code of letters is known only by the gap that sets it apart from the name.
-            codes += [-1] * (len(words) > 4 and bool(re.search(r"(\t|  )\s*[A-Z-]+$", line)))
+            codes += [-1] * (len(words) > 4 and bool(re.search(r"(\t|  )\s*[A-Za-z-]+$", line)))
             code = words.pop(codes[0]) if codes else ""
             yield Thread(rgb, code, " ".join(words[3:]), brand)
 

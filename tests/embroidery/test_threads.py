@@ -141,3 +141,9 @@ def test_stock_limits_the_chart_and_a_mistyped_code_is_refused():
     assert [thread.name for thread in load_chart("janome", "1; 002")] == ["Black", "White"]
     with pytest.raises(SheenError, match="code 9999"):
         load_chart("Janome", "001 9999")
+
+
+def test_a_palettes_code_may_be_a_word_or_said_to_be_absent(tmp_path):
+    lines = "GIMP Palette\n9 9 2\t  Ecru  Ecru\n9 9 0  Neon Yellow  n/a  88.08,-18.93,83.81\n1 2 3\tJet Black"
+    found = [(thread.code, thread.name) for thread in load_chart(chart_file(tmp_path, lines, "a.gpl"))]
+    assert found == [("Ecru", "Ecru"), ("", "Neon Yellow"), ("", "Jet Black")]

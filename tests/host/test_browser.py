@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from harness.browser import CHROMIUM, RENDERERS, SCREENSHOTS, front_end
 from playwright.sync_api import expect
-from shipped import MODEL_FREE, NAMES, read_prompt, read_workflow, shrink, titled
+from shipped import MAIN, MODEL_FREE, NAMES, TINY_LOADERS, read_prompt, read_workflow, shrink, titled
 
 MISSING = "app.graph.nodes.filter((node) => !(node.type in LiteGraph.registered_node_types)).map((node) => node.type)"
 # Left, top, right and bottom of each node with its title bar, as drawn.
@@ -24,6 +24,24 @@ WITHOUT_RESULT = """app.graph.nodes.filter((node) =>
 ).map((node) => node.title)"""
 HAS_VALUE = "(name) => app.graph.nodes.some((node) => node.widgets?.some((item) => `${item.value}`.includes(name)))"
 SWITCH_VIEW = "app.extensionManager.command.execute('Comfy.ToggleLinear')"
+WATCH_JOB = """(job) => {
+    window.said = new Set();
+    new MutationObserver(() => said.add(job.textContent)).observe(job, { childList: true, subtree: true });
+}"""
+# WCAG's ratio for each kind of text in the panel, as it is drawn on the panel's ground.
+CONTRASTS = """(panel) => {
+    const pen = new OffscreenCanvas(1, 1).getContext("2d");
+    const luminance = (colour, opacity) => {
+        Object.assign(pen, { globalAlpha: opacity, fillStyle: colour }).fillRect(0, 0, 1, 1);
+        const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((value) => (value / 255) ** 2.2);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    return ["a", "dt", "dd"].map((kind) => {
+        const { color, opacity } = getComputedStyle(panel.querySelector(kind));
+        const ratio = luminance(getComputedStyle(panel).backgroundColor, 1) / luminance(color, +opacity);
+        return Math.max(ratio, 1 / ratio);
+    });
+}"""
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on PATH")
 
@@ -84,7 +102,10 @@ def test_the_app_view_names_each_picture_and_shows_the_result(browser, object_in
 
 @contextmanager
 def in_app_view(browser, object_info, name):
-    browser.open(read_workflow(name))
+    workflow = read_workflow(name)
+    for loader in (item for item in workflow["nodes"] if item["type"] in TINY_LOADERS):
+        loader |= {"type": TINY_LOADERS[loader["type"]], "widgets_values": [], "properties": {}}
+    browser.open(workflow)
     browser.set_values(shrink(read_prompt(name), object_info))
     browser.page.evaluate(SWITCH_VIEW)
     try:
@@ -133,7 +154,7 @@ def test_the_app_view_takes_a_logo_and_a_chart_to_a_price_and_a_zip_or_says_why_
     browser.page.keyboard.press("Escape")
 
 
-def test_the_app_view_opens_a_machine_file(browser, object_info, server):
+def test_the_app_view_opens_a_machine_file_and_is_readable_in_both_themes(browser, object_info, server):
     with in_app_view(browser, object_info, "open_machine_file") as job:
         upload(
             browser,
@@ -144,6 +165,14 @@ def test_the_app_view_opens_a_machine_file(browser, object_info, server):
         )
         browser.run()
         assert {name[-4:] for name in downloaded(browser, job).namelist()} >= {".dst", ".jef", ".pdf"}
+        panel, grounds = job.locator(".sheen-results"), set()
+        for theme in ("light", "dark"):
+            browser.page.evaluate("(name) => app.extensionManager.setting.set('Comfy.ColorPalette', name)", theme)
+            browser.settle()
+            browser.screenshot(f"{theme}.app")
+            grounds.add(panel.evaluate("(panel) => getComputedStyle(panel).backgroundColor"))
+            assert min(panel.evaluate(CONTRASTS)) >= 4.5, theme
+        assert len(grounds) == 2
 
 
 def test_the_app_view_adds_to_a_catalogue(browser, object_info, server):
@@ -157,6 +186,17 @@ def test_the_app_view_adds_to_a_catalogue(browser, object_info, server):
         )
         browser.run()
         expect(browser.page.locator('img[src*="catalogue_0"]').first).to_be_visible()
+
+
+def test_the_app_view_trains_with_its_step_and_time_left_and_gives_the_lora(browser, object_info):
+    with in_app_view(browser, object_info, MAIN) as job:
+        job.evaluate(WATCH_JOB)
+        browser.run()
+        assert any(
+            re.search(r"Stage 1: step \d of 2, \d+:\d\d left", text) for text in browser.page.evaluate("[...said]")
+        )
+        expect(job.get_by_role("link").first).to_contain_text(".safetensors")
+        expect(browser.page.locator('img[src*="type=output"]').first).to_be_visible()
 
 
 def test_the_app_view_paints(browser, object_info):

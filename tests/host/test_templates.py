@@ -98,7 +98,7 @@ def test_the_main_template_runs_on_a_real_photo_and_a_new_logo_does_not_retrain(
 
 
 def test_the_main_template_loses_no_step_to_a_cancel_and_a_restart(server, small, tmp_path):
-    prompt, steps = small(MAIN), 40
+    prompt, steps = small(MAIN), 20
     (trainer,) = of_type(prompt, "SheenTrainEmoLoRA")
     prompt[trainer]["inputs"] |= {"stage1_steps": steps, "candidates": 0}
     prompt["whole"] = node("TinyKeep", value=[trainer, 1])

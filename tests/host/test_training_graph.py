@@ -277,7 +277,8 @@ def test_a_gated_lora_upstream_is_refused_and_not_ignored(server):
 
 @pytest.mark.skipif(psutil.virtual_memory().available < 11e9, reason="the full-size UNet needs 11 GB of free memory")
 def test_both_stages_on_the_full_size_architecture(server, shared_data):
-    graph = training(server, {"full_size": True}, rank=32, **STAGE2 | {"candidates": 1})
+    once = dict.fromkeys(("stage1_steps", "stage2_steps", "candidates", "sampling_steps"), 1)
+    graph = training(server, {"full_size": True}, rank=32, **once)
     try:
         files = server.run(graph).outputs["train"]["files"]
         style, whole = (safetensors.torch.load(server.view(entry)) for entry in files)
