@@ -4,9 +4,8 @@ import argparse
 from itertools import chain
 from pathlib import Path
 
-from ..imaging.files import picture_format, read_picture, write_picture
-from ..imaging.filters import grey
-from ..imaging.types import Mask, Picture
+from ..imaging.files import picture_format, read_picture, read_region, write_picture
+from ..imaging.types import Picture
 from ..lora_train.presets import DEFAULT_PRESET
 from ..preview.material import material_of
 from ..preview.render import HELP, PreviewConfig, Zone, sew_preview
@@ -54,7 +53,7 @@ def _preview(options: argparse.Namespace) -> Picture:
     if options.cut_out and picture_format(options.output) not in ("PNG", "WEBP", "TIFF"):
         raise SheenError("--cut-out needs a format with transparency. End the name in .png, .webp or .tif.")
     config, design = read_config(PreviewConfig, options), read_picture(options.design)
-    zones = [Zone(_material(photo, config), _region(mask)) for photo, mask in options.region]
+    zones = [Zone(_material(photo, config), read_region(mask)) for photo, mask in options.region]
     embroidery, drawn = sew_preview(_material(options.reference, config), *design, config, zones)
     print(embroidery.words())
     return drawn.cut_out if options.cut_out else drawn.picture
@@ -62,9 +61,3 @@ def _preview(options: argparse.Namespace) -> Picture:
 
 def _material(path: Path, config: PreviewConfig) -> Material:
     return material_of(*read_picture(path), config.seed, config.fill)
-
-
-def _region(path: Path) -> Mask:
-    """White on black or, in a file with transparency, whatever is painted."""
-    picture, transparency = read_picture(path)
-    return grey(picture) if transparency is None else 1 - transparency

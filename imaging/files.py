@@ -11,7 +11,7 @@ from PIL.PngImagePlugin import PngImageFile
 from ..support.errors import SheenError
 from ..support.files import atomic_write
 from ..support.libraries import require
-from .filters import from_bytes, to_bytes
+from .filters import from_bytes, grey, to_bytes
 from .types import Mask, Picture
 from .vectors import draw_pdf, draw_svg
 
@@ -49,6 +49,12 @@ def read_picture(path: str | Path, side: int = VECTOR_SIDE, page: int = 0) -> tu
         raise SheenError(f"{path} is not a picture that can be read. Save it as PNG, JPEG, SVG or PDF.") from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:  # as the decoders report damage
         raise SheenError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def read_region(path: Path) -> Mask:
+    """White on black or, in a file with transparency, whatever is painted."""
+    picture, transparency = read_picture(path)
+    return grey(picture) if transparency is None else 1 - transparency
 
 
 def vector_side(width_mm: float) -> int:

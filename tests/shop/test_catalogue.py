@@ -80,3 +80,15 @@ def test_counts_that_do_not_fit_are_refused():
         draw_catalogue(two, two, two)
     with pytest.raises(SheenError, match="1 names for 2 styles"):
         draw_catalogue(two * 2, two, two, ["Satin"])
+
+
+def test_a_mockups_area_may_be_painted_on_transparency(tmp_path):
+    shirt = sample_garment()
+    area = np.zeros((*shirt.shape[:2], 4), np.float32)
+    area[300:400, 300:400, 3] = 1
+    for name, picture in (("shirt", shirt), ("logo", sample_design()), ("area", area)):
+        write_picture(tmp_path / f"{name}.png", picture)
+    logo, garment, painted, worn = (f"{tmp_path}/{name}.png" for name in ("logo", "shirt", "area", "worn"))
+    assert main(["mockup", logo, garment, "--area", painted, "-o", worn]) == 0
+    changed = np.argwhere(np.abs(read_picture(worn)[0] - shirt).max(axis=-1) > 0.2)
+    assert np.abs(changed - 350).max() < 60
