@@ -9,4 +9,6 @@ if __name__ == "__main__":
     install_for_development()
     # The test models are too small to gain from threads, and on a busy machine waiting for them stalls a run.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    sys.exit(call("pytest", ["-n", "2", "--dist", "loadfile", *sys.argv[1:]], ROOT))
+    # In the order of the folders, the long host files start early and short ones fill the end.
+    two_processes = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
+    sys.exit(call("pytest", [*two_processes, *sys.argv[1:]], ROOT))
